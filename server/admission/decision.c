@@ -3,7 +3,6 @@
 #include "policy/headroom/change.h"
 #include "policy/headroom/hook.h"
 #include "policy/outcome/course.h"
-#include "policy/stagger/rollout.h"
 #include "server/admission/subject.h"
 #include "server/admission/warnings.h"
 
@@ -159,36 +158,6 @@ static void warn_of_decision(struct work *work)
                                                  : RULES[decision->rule].because);
 }
 
-/* The change is decoded from the review, so its names outlast the read lock. */
-static void consider_stagger(struct work *work, const struct subject *subject)
-{
-    const struct question *question = work->question;
-    const struct review *review = question->review;
-    const struct workload *desired = subject->change.desired;
-    struct decision *decision = &work->decision;
-    bool passes = decision->rule != RULE_NONE && decision->rule != RULE_UNCONFIRMED;
-    if (passes || decision->refusal || decision->mode < MODE_WARN)
-        return;
-    text_vector complaints = {0};
-    struct stagger_member member = {review->ns, work->ns.annotations, desired->metadata.annotations};
-    struct stagger_part part = {.slot = stagger_slot_of(member.annotations, &complaints, work->arena)};
-    if (!part.slot.count)
-        part.group = stagger_group_of(&question->config->stagger, member, &complaints, work->arena);
-    FOR_EACH (complaint, complaints)
-        warnings_add(&work->warnings, "%s", *complaint);
-    if (!part.slot.count && !part.group.name)
-        return;
-    const char *doubt =
-        question->evidence->unusable ? question->evidence->unusable : missing_right(work, subject->change);
-    struct write_origin origin = {review->field_manager,
-                                  json_string(json_at(review->object, "metadata.generateName")),
-                                  subject->generation};
-    if (doubt)
-        warnings_add(&work->warnings, "admitted without waiting for its turn: %s", doubt);
-    else if (part.slot.count || rollout_of(desired, origin, &part.rollout))
-        decision->stagger = part;
-}
-
 static void copy_text(struct arena *arena, const char **text)
 {
     if (*text)
@@ -237,7 +206,8 @@ static void judge(struct work *work, const struct subject *subject)
     consider_override(work, work->ns.annotations, "namespace");
     consider_refusal(work, change);
     warn_of_decision(work);
-    consider_stagger(work, subject);
+    struct stagger_question stagger = {question, subject, work->ns.annotations, missing_right(work, change)};
+    decision->stagger = stagger_part_of(&stagger, decision, &work->warnings);
     detach(&decision->finding, work->arena);
 }
 

@@ -1,9 +1,9 @@
 /* From a review and the evidence to a decision: skips, the verdict, what always passes, then the mode. */
 #pragma once
 
-#include "policy/stagger/queue.h"
 #include "server/admission/override.h"
 #include "server/admission/rule.h"
+#include "server/admission/stagger_part.h"
 #include "server/base/config.h"
 #include "server/codec/review.h"
 
@@ -14,15 +14,6 @@ struct question {
     const char *own_namespace;
     const char *doubt; /* why a refusal could not be confirmed, or NULL */
     int64_t now_ms;
-};
-
-/* A change that has to wait for a slot or a turn has one of the two. turns.h fills in the rest. */
-struct stagger_part {
-    struct slot slot;
-    struct stagger_group group;
-    struct rollout rollout;
-    const char *outcome; /* started, shared, delayed, overflow, refused or unclaimed; NULL for none */
-    int64_t start_ms;    /* when it is admitted, or 0 */
 };
 
 /* Nothing in it points into the cluster, so it outlasts the read lock. */
