@@ -27,6 +27,7 @@ expectedNodes:
 suspension:
   annotationPrefix: berth/
   controllerName: kube-ns-suspender
+  requireControllerName: false
   runningDuration: 4h
   timezone: UTC
 outcomes:

@@ -265,13 +265,16 @@ struct intent intent_of(const struct intent_question *question, struct arena *ar
         return reading.intent;
     }
     read_annotations(&reading);
+    reading.intent.noted_ms = reading.note.present ? reading.note.time_ms : 0;
     if (text_equal(desired, STATE_SUSPENDED))
         decide_suspended(&reading);
     else
         decide_running(&reading);
-    /* It only showed a deadline that its writer kept in memory. */
-    if (reading.intent.edits.count)
+    if (reading.intent.edits.count) {
+        /* It only showed a deadline that its writer kept in memory. */
         edit(&reading, DISPLAYED_DEADLINE_KEY, NULL);
+        edit(&reading, RESTORED_KEY, NULL);
+    }
     look_ahead(&reading);
     return reading.intent;
 }

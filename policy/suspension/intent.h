@@ -27,6 +27,7 @@ struct intent_question {
 struct intent {
     const char *state; /* STATE_RUNNING or STATE_SUSPENDED; NULL when nothing may change */
     bool changed;      /* since Berth's note */
+    int64_t noted_ms;  /* the time of that note, or 0 */
     const char *reason;
     annotation_edits edits;
     text_vector complaints;

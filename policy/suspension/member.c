@@ -96,6 +96,14 @@ struct step member_record(const struct suspension_rules *rules, const struct mem
     return step;
 }
 
+static struct step disown(const struct member *member, struct arena *arena)
+{
+    struct step step =
+        step_on(STEP_DISOWN, member->object, member->metadata, "so that an apply meets no conflict", arena);
+    step.own_entries = member->metadata->own_entries;
+    return step;
+}
+
 static struct step toward_sleep(const struct member_question *question, const struct member *member,
                                 const struct history *history, struct arena *arena)
 {
@@ -103,10 +111,8 @@ static struct step toward_sleep(const struct member_question *question, const st
     const struct metadata *metadata = member->metadata;
     bool cron_job = member->object->kind == KIND_CRON_JOB;
     struct step step = {0};
-    if (member->level == 0 && cron_job && member->recorded && metadata->own_entries) {
-        step = step_on(STEP_DISOWN, member->object, metadata, "so that an apply meets no conflict", arena);
-        step.own_entries = metadata->own_entries;
-    }
+    if (member->level == 0 && cron_job && member->recorded && metadata->own_entries)
+        step = disown(member, arena);
     if (member->level == 0 || member->gave_up)
         return step;
     if (history->rounds >= MOST_ROUNDS) {
@@ -143,7 +149,21 @@ static struct step toward_waking(const struct member_question *question, const s
             add_edit(question->rules, &step, record_key(member->object), NULL, arena);
         if (member->gave_up)
             add_edit(question->rules, &step, GAVE_UP_KEY, NULL, arena);
+    } else if (!member->record && member->metadata->own_entries) {
+        /* Someone else removed the record. Left there, the entries would vouch for one that comes back. */
+        step = disown(member, arena);
     }
+    return step;
+}
+
+static struct step forget_stale(const struct suspension_rules *rules, const struct member *member,
+                                bool record, struct arena *arena)
+{
+    const char *key = record ? record_key(member->object) : GAVE_UP_KEY;
+    const char *reason = arena_printf(arena, "its %s of \"%.64s\" is from an earlier sleep", key,
+                                      suspension_value(rules, member->metadata->annotations, key));
+    struct step step = step_on(STEP_FORGET, member->object, member->metadata, reason, arena);
+    add_edit(rules, &step, key, NULL, arena);
     return step;
 }
 
@@ -153,12 +173,17 @@ struct step member_step(const struct member_question *question, const struct mem
     if (!question->suspended || question->now_ms - history->round_ms > ROUND_GAP_MS)
         history->rounds = 0;
     /* `kubectl rollout undo` replaces a Deployment's annotations with those of the old ReplicaSet. */
-    if (member->level == 0 && history->recorded > 0 && member->recorded != history->recorded &&
-        member->template_digest != history->template_digest)
+    bool replaced = member->level == 0 && member->template_digest != history->template_digest;
+    if (member->stale_record || (replaced && history->parked && member->recorded > 0))
+        return forget_stale(question->rules, member, true, arena);
+    if (replaced && history->recorded > 0 && member->recorded != history->recorded)
         return member_record(question->rules, member, history->recorded, "a rollback replaced its record",
                              arena);
     history->recorded = member->level == 0 || question->suspended ? member->recorded : 0;
     history->template_digest = member->template_digest;
+    history->parked = member->level == 0 && member->recorded == 0;
+    if (member->stale_gave_up)
+        return forget_stale(question->rules, member, false, arena);
     return question->suspended ? toward_sleep(question, member, history, arena)
                                : toward_waking(question, member, arena);
 }

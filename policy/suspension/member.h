@@ -21,6 +21,8 @@ struct member {
     const char *record; /* originalReplicas or a CronJob's mark, or NULL */
     int32_t recorded;   /* the level that the record gives; 0 for none, and -1 if it is malformed */
     bool gave_up;
+    /* A rollback or an old manifest brought these back from an earlier sleep. They count as absent. */
+    bool stale_record, stale_gave_up;
     uint64_t template_digest;
 };
 typedef VECTOR(struct member) member_vector;
@@ -39,6 +41,7 @@ struct history {
     uint64_t id, template_digest;
     int32_t recorded, rounds;
     int64_t round_ms;
+    bool parked; /* at zero, with nothing to restore */
 };
 uint64_t history_id(const struct member *member);
 

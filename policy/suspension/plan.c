@@ -94,6 +94,22 @@ static bool adopt_cron_jobs(struct planner *planner, const struct survey *survey
     return plan->steps.count == 0 && !(question->evidence->unreadable & KIND_BIT(KIND_CRON_JOB));
 }
 
+/* A new note ends the proof that a record is stale, so those go first. One that cannot go holds nothing up.
+ */
+static bool forget_stale_records(struct planner *planner, const struct survey *survey,
+                                 struct namespace_plan *plan)
+{
+    struct member_question asked = {.rules = planner->question->survey.rules};
+    FOR_EACH (member, survey->members) {
+        if (!member->stale_record)
+            continue;
+        struct step step = member_step(&asked, member, &(struct history){0}, planner->arena);
+        if (standing(planner, &step) != STEP_JAMMED)
+            APPEND(planner->arena, plan->steps, step);
+    }
+    return plan->steps.count == 0;
+}
+
 /* False if the namespace has to wait for the next plan. */
 static bool plan_note(struct planner *planner, const struct survey *survey, struct namespace_plan *plan)
 {
@@ -171,7 +187,7 @@ static void plan_members(struct planner *planner, const struct survey *survey, s
         struct history history = recall(planner, member);
         struct step step = member_step(&asked, member, &history, arena);
         step.history_at = planner->plan.histories.count;
-        if (asked.suspended || history.recorded > 0)
+        if (asked.suspended || history.recorded > 0 || history.parked)
             APPEND(arena, planner->plan.histories, history);
         if (step.type == STEP_NONE || (step.type == STEP_WAKE && !may_wake(planner, &waking, &step)))
             continue;
@@ -180,6 +196,26 @@ static void plan_members(struct planner *planner, const struct survey *survey, s
         if (next.type != STEP_NONE)
             APPEND(arena, plan->steps, next);
     }
+}
+
+/* Notes that a wake is over, so that any leader can tell that a record which turns up later is stale. */
+static void plan_restored(struct planner *planner, const struct survey *survey, struct namespace_plan *plan)
+{
+    const struct survey_question *question = &planner->question->survey;
+    const struct namespace_object *ns = survey->ns;
+    struct arena *arena = planner->arena;
+    if (survey->restored || survey->phase != PHASE_RUNNING || survey->intent.edits.count || plan->steps.count)
+        return;
+    FOR_EACH (problem, survey->problems)
+        if (problem->type == PROBLEM_RIGHT)
+            return;
+    FOR_EACH (member, survey->members)
+        if (member->record)
+            return;
+    const char *note = suspension_value(question->rules, ns->metadata.annotations, OBSERVED_KEY);
+    plan->note = step_on(STEP_NOTE, &ns->object, &ns->metadata, "nothing is left to restore", arena);
+    APPEND(arena, plan->note.edits,
+           {suspension_key(question->rules, RESTORED_KEY, arena), arena_printf(arena, "%s", note)});
 }
 
 static void plan_namespace(struct planner *planner, const struct survey *survey)
@@ -195,13 +231,16 @@ static void plan_namespace(struct planner *planner, const struct survey *survey)
     report_problems(planner, survey, &plan);
     bool ready = survey->phase != PHASE_IGNORED &&
                  (!survey->inherited || adopt_cron_jobs(planner, survey, &plan) || dry_run) &&
+                 (!survey->intent.edits.count || dry_run || forget_stale_records(planner, survey, &plan)) &&
                  plan_note(planner, survey, &plan);
     /* Nothing goes to sleep before the namespace says so, but waking waits for no other write. */
     bool unsaid = survey->intent.edits.count && text_equal(survey->intent.state, STATE_SUSPENDED);
-    if (ready && (!unsaid || dry_run))
+    if (ready && (!unsaid || dry_run)) {
         plan_members(planner, survey, &plan);
-    else
+        plan_restored(planner, survey, &plan);
+    } else {
         keep_histories(planner, survey->members);
+    }
     APPEND(planner->arena, planner->plan.namespaces, plan);
 }
 

@@ -19,7 +19,7 @@ struct suspension_question {
     pod_starts starts;        /* the paced wakes so far */
     bool dry_run;             /* no step will be stored, so those that would follow are planned too */
     void *context;
-    /* Asked about STEP_NOTE and STEP_WAKE. */
+    /* Asked about STEP_NOTE, STEP_WAKE and STEP_FORGET. */
     enum step_standing (*standing)(void *context, const struct step *step);
     /* False if the zone is not at hand. Its namespace is then left for another plan. */
     bool (*find_zone)(void *context, const char *name, struct named_zone *zone);

@@ -37,7 +37,8 @@ enum suspension_bar suspension_bar(const struct suspension_rules *rules, const s
     if (text_starts_with(ns->object.name, "kube-") || text_equal(ns->object.name, own_namespace))
         return BAR_SYSTEM;
     const char *controller = suspension_value(rules, ns->metadata.annotations, CONTROLLER_KEY);
-    return controller && !text_equal(controller, rules->controller_name) ? BAR_OTHER_CONTROLLER : BAR_NONE;
+    bool ours = controller ? text_equal(controller, rules->controller_name) : !rules->require_controller_name;
+    return ours ? BAR_NONE : BAR_OTHER_CONTROLLER;
 }
 
 const char *suspension_bar_text(const struct suspension_rules *rules, const struct namespace_object *ns,
@@ -45,9 +46,14 @@ const char *suspension_bar_text(const struct suspension_rules *rules, const stru
 {
     if (bar != BAR_OTHER_CONTROLLER)
         return bar == BAR_SYSTEM ? "system namespaces and Berth's own are never suspended" : NULL;
+    const char *controller = suspension_value(rules, ns->metadata.annotations, CONTROLLER_KEY);
+    if (!controller)
+        return arena_printf(
+            arena,
+            "suspension.requireControllerName is on, so it needs the annotation %s" CONTROLLER_KEY "=%s",
+            rules->prefix, rules->controller_name);
     return arena_printf(arena, "%s" CONTROLLER_KEY " is \"%.64s\", and Berth answers to \"%s\"",
-                        rules->prefix, suspension_value(rules, ns->metadata.annotations, CONTROLLER_KEY),
-                        rules->controller_name);
+                        rules->prefix, controller, rules->controller_name);
 }
 
 bool namespace_is_suspended(const struct suspension_rules *rules, const struct namespace_object *ns,

@@ -16,6 +16,7 @@
 #define TIMEZONE_KEY "timezone"
 #define CONTROLLER_KEY "controllerName"
 #define OBSERVED_KEY "observedState"
+#define RESTORED_KEY "restoredState"
 #define DISPLAYED_DEADLINE_KEY "auto_nextSuspendTime"
 /* and these on its workloads and CronJobs. */
 #define REPLICAS_KEY "originalReplicas"
@@ -25,6 +26,7 @@
 struct suspension_rules {
     const char *prefix, *controller_name, *timezone;
     int64_t running_ms; /* after a wake by hand */
+    bool require_controller_name;
 };
 
 const char *suspension_key(const struct suspension_rules *rules, const char *key, struct arena *arena);

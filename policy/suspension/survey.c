@@ -55,6 +55,42 @@ static void find_problems(const struct survey_question *question, struct survey 
     }
 }
 
+/* The annotation repeats Berth's note, so it lapses when a version that does not know it writes a new note.
+ */
+static bool is_restored(const struct survey_question *question, const struct namespace_object *ns)
+{
+    const struct suspension_rules *rules = question->rules;
+    const char *restored = suspension_value(rules, ns->metadata.annotations, RESTORED_KEY);
+    /* kube-ns-suspender may have run again meanwhile, and it writes records but no note. */
+    if (suspension_takes_over(rules) && namespace_is_suspended(rules, ns, question->own_namespace))
+        return false;
+    return restored && text_equal(restored, suspension_value(rules, ns->metadata.annotations, OBSERVED_KEY));
+}
+
+/* An entry of Berth's in managedFields shows a write of its own, which the cache may have been slow to show.
+ */
+static void find_stale_records(struct survey *survey)
+{
+    FOR_EACH (member, survey->members) {
+        member->stale_record = survey->restored && member_is_asleep(member) && !member->metadata->own_entries;
+        if (member->stale_record)
+            member->recorded = 0;
+    }
+}
+
+static void find_stale_gave_ups(const struct suspension_rules *rules, struct survey *survey)
+{
+    FOR_EACH (member, survey->members) {
+        int64_t time_ms;
+        member->stale_gave_up =
+            member->gave_up &&
+            timestamp_parse(suspension_value(rules, member->metadata->annotations, GAVE_UP_KEY), &time_ms) &&
+            time_ms < survey->intent.noted_ms;
+        if (member->stale_gave_up)
+            member->gave_up = false;
+    }
+}
+
 struct survey survey_of(const struct survey_question *question, const struct namespace_object *ns,
                         struct named_zone zone, struct arena *arena)
 {
@@ -67,11 +103,12 @@ struct survey survey_of(const struct survey_question *question, const struct nam
         return survey;
     }
     survey.members = members_of(rules, question->evidence->cluster, ns->object.name, arena);
+    survey.restored = is_restored(question, ns);
+    find_stale_records(&survey);
     int64_t up = 0, awaited = 0;
     FOR_EACH (member, survey.members) {
         survey.asleep += member_is_asleep(member);
         up += member->level > 0;
-        awaited += member->level > 0 && !member->gave_up;
     }
     label_set annotations = ns->metadata.annotations;
     survey.intent = intent_of(
@@ -80,6 +117,10 @@ struct survey survey_of(const struct survey_question *question, const struct nam
         APPEND(arena, survey.problems, {PROBLEM_ANNOTATION, *complaint});
     if (!survey.intent.state)
         return survey;
+    if (text_equal(survey.intent.state, STATE_SUSPENDED))
+        find_stale_gave_ups(rules, &survey);
+    FOR_EACH (member, survey.members)
+        awaited += member->level > 0 && !member->gave_up;
     if (text_equal(survey.intent.state, STATE_SUSPENDED))
         survey.phase = awaited ? PHASE_SUSPENDING : PHASE_SUSPENDED;
     else

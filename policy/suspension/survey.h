@@ -29,6 +29,7 @@ struct survey {
     member_vector members;
     int64_t asleep;
     bool inherited; /* kube-ns-suspender left it asleep, and Berth has yet to note it */
+    bool restored;  /* its last wake is known to be over, so no record is due to be restored */
     VECTOR(struct problem) problems;
 };
 

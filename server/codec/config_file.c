@@ -91,6 +91,7 @@ static const struct key NODE_KEYS[] = {
 static const struct key SUSPENSION_KEYS[] = {
     {"annotationPrefix", &PREFIX_VALUE, FIELD(suspension.prefix)},
     {"controllerName", &NAME_VALUE, FIELD(suspension.controller_name)},
+    {"requireControllerName", &SWITCH_VALUE, FIELD(suspension.require_controller_name)},
     {"runningDuration", &AGE_VALUE, FIELD(suspension.running_ms)},
     {"timezone", &ZONE_VALUE, FIELD(suspension.timezone)},
     {0},

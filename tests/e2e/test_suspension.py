@@ -195,6 +195,54 @@ def test_a_rollback_keeps_the_count_and_kubectl_alone_can_wake(cluster, replicas
     assert shop.levels() == AWAKE and shop.annotation("desiredState") == "Running"
 
 
+def test_records_that_come_back_from_an_earlier_sleep_start_nothing(cluster, replicas):
+    def undo():
+        cluster.kubectl("rollout", "undo", "-n", "shop", "deployment/api", f"--to-revision={recorded()}")
+
+    def recorded():
+        """The revision whose ReplicaSet has a copy of the record."""
+        notes = [each["metadata"]["annotations"] for each in cluster.api.items("ReplicaSet", "shop")]
+        return next((note["deployment.kubernetes.io/revision"] for note in notes
+                     if "berth/originalReplicas" in note), None)
+
+    def deploy(version):
+        cluster.kubectl("set", "image", "-n", "shop", "deployment/api", "app=" + objects.image(version))
+        cluster.wait_finished(deployment("api"))
+
+    cluster.create(objects.node())
+    shop = stocked(cluster, desiredState="Suspended")
+    replicas.start()
+    shop.wait(ASLEEP)
+    until(recorded, "the controller to copy the record")
+    saved = [cluster.api.get("StatefulSet", "db", "shop"), cluster.api.get("CronJob", "report", "shop")]
+    shop.annotate(desiredState="Running")
+    shop.wait(AWAKE)
+    until(lambda: shop.annotation("restoredState"), "the wake to be noted as over")
+
+    replicas.leader().stop()  # the next leader has only the cluster to go by
+    deploy(2)
+    scale(cluster, "api", 0)
+    undo()
+    for item in saved:
+        item["metadata"] = {key: item["metadata"][key] for key in ("name", "namespace", "annotations")}
+        cluster.kubectl_apply(item)
+    assert shop.levels() == ASLEEP
+    replicas.start()
+    parked = {name: (0, None) for name in AWAKE}
+    shop.wait(parked)
+
+    deploy(3)
+    cluster.create(deployment("witness"))
+    shop.annotate(desiredState="Suspended")
+    shop.wait({**parked, "witness": (0, "1")})
+    undo()
+    shop.wait({**parked, "witness": (0, "1")})
+    shop.annotate(desiredState="Running")
+    shop.wait({**parked, "witness": (1, None)})
+    reason = 'its originalReplicas of "3" is from an earlier sleep'
+    until(lambda: len(replicas.writes(name="api", result="ok", reason=reason)) == 2, "both removals")
+
+
 def test_helm_4_upgrades_after_a_sleep_and_wake_and_during_a_sleep(cluster, replicas, tmp_path):
     def upgrade(version, count, paused=False):
         items = [deployment("api", pod_spec(version=version), count),

@@ -104,3 +104,18 @@ def test_taking_over_from_kube_ns_suspender(cluster, replicas, tmp_path):
     assert foreign.levels() == {**DOWN, "report": (0, None)} and not replicas.writes(namespace="foreign")
     assert 'controllerName is "another"' in berth(cluster, "suspend", "foreign", *config).stderr
     assert "give --config" in berth(cluster, "suspend", "woken").stderr
+
+
+def test_a_takeover_can_leave_alone_what_has_no_controller_name(cluster, replicas, tmp_path):
+    named = sleeper(cluster, "named", prefix=OLD, desiredState="Suspended",
+                    controllerName="kube-ns-suspender")
+    bare = sleeper(cluster, "bare", prefix=OLD, desiredState="Suspended")
+    settings = {"suspension": {"annotationPrefix": OLD, "requireControllerName": True}}
+    (tmp_path / "berth.json").write_text(json.dumps(settings))
+    replicas.start(config=settings)
+    named.wait(DOWN)
+    assert bare.levels() == UP and bare.annotation("observedState") is None
+    refused = berth(cluster, "suspend", "bare", "--config", tmp_path / "berth.json")
+    assert refused.returncode == 2 and f"{OLD}controllerName=kube-ns-suspender" in refused.stderr
+    bare.annotate(controllerName="kube-ns-suspender")
+    bare.wait(DOWN)

@@ -118,10 +118,11 @@ static void suspension_keys_are_read_and_checked(void **state)
     assert_true(
         read_text(&arena,
                   "suspension: {annotationPrefix: a.example/, controllerName: b, runningDuration: 2h, "
-                  "timezone: Asia/Tokyo}",
+                  "timezone: Asia/Tokyo, requireControllerName: true}",
                   &config, &error));
     assert_string_equal(config.suspension.prefix, "a.example/");
     assert_string_equal(config.suspension.controller_name, "b");
+    assert_true(config.suspension.require_controller_name);
     assert_string_equal(config.suspension.timezone, "Asia/Tokyo");
     assert_int_equal(config.suspension.running_ms, 7200000);
     for (size_t row = 0; row < ROWS(FAULTS); row++) {

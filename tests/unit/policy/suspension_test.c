@@ -68,7 +68,7 @@ static void begin(const char *prefix, const char *desired)
 {
     static const struct stagger_rules STAGGER = {.patience = {.rollout_timeout_ms = MINUTE_MS}};
     start_over();
-    rules = (struct suspension_rules){prefix, "kube-ns-suspender", "UTC", HOUR_MS};
+    rules = (struct suspension_rules){prefix, "kube-ns-suspender", "UTC", HOUR_MS, false};
     question = (struct suspension_question){{&rules, NULL, "berth-system", START_MS},
                                             &STAGGER,
                                             &given.rules,
@@ -92,6 +92,12 @@ static void store(struct suspension_plan *plan, const struct step *step)
             continue;
         FOR_EACH (edit, step->edits)
             set(*object, edit->key, edit->value);
+        /* One entry of managedFields stands for all of Berth's. */
+        if (step->own_entries)
+            metadata_of(*object)->own_entries = 0;
+        else if (step->type != STEP_FORGET)
+            metadata_of(*object)->own_entries = 1;
+        metadata_of(*object)->version = TEXT("%d", ++versions);
         if (step->type == STEP_SLEEP || step->type == STEP_WAKE)
             set_level(*object, step->level);
         if (step->type == STEP_SLEEP || step->type == STEP_GIVE_UP)
@@ -133,7 +139,7 @@ static const char *levels(void)
 
 static const char *settled(void)
 {
-    for (int i = 0; i < 5; i++)
+    for (int i = 0; i < 6; i++)
         pass();
     assert_string_equal(pass(), "");
     return levels();
@@ -226,6 +232,95 @@ TEST(a_record_is_put_back_after_a_rollback_but_not_after_its_removal_by_hand)
     assert_string_equal(settled(), "0");
 }
 
+static void set_state(const char *desired)
+{
+    question.survey.now_ms += MINUTE_MS;
+    annotate(&shop->object, DESIRED_STATE_KEY, desired);
+}
+
+TEST(a_record_that_comes_back_after_the_wake_starts_nothing_under_any_leader)
+{
+    static const enum kind MEMBERS[] = {KIND_DEPLOYMENT, KIND_STATEFUL_SET, KIND_CRON_JOB};
+    for (size_t row = 0; row < 4 * COUNT_OF(MEMBERS); row++) {
+        bool removed_by_hand = row & 1, sleeps_at_once = row & 2,
+             cron_job = MEMBERS[row / 4] == KIND_CRON_JOB;
+        const char *key = cron_job ? CRON_MARK_KEY : REPLICAS_KEY;
+        begin(SUSPENSION_PREFIX, STATE_SUSPENDED);
+        struct object *member = add_member(MEMBERS[row / 4], "a", 3, NULL);
+        settled();
+        if (removed_by_hand)
+            annotate(member, key, NULL);
+        set_state(STATE_RUNNING);
+        settled();
+        set_level(member, 0);
+        annotate(member, key, cron_job ? "true" : "3");
+        question.histories = (history_vector){0};
+        if (sleeps_at_once)
+            set_state(STATE_SUSPENDED);
+        assert_int_equal(planned().asleep, 0);
+        assert_row(row, settled(), "0");
+    }
+}
+
+TEST(a_rollback_gives_a_parked_workload_no_record_but_a_person_can)
+{
+    begin(SUSPENSION_PREFIX, STATE_SUSPENDED);
+    struct object *api = add_member(KIND_DEPLOYMENT, "api", 0, NULL);
+    settled();
+    annotate(api, REPLICAS_KEY, "3");
+    ((struct workload *)api)->pod.identity.body++;
+    assert_string_equal(settled(), "0");
+    annotate(api, REPLICAS_KEY, "2");
+    settled();
+    set_state(STATE_RUNNING);
+    assert_string_equal(settled(), "2");
+}
+
+TEST(a_record_that_may_be_due_is_never_taken_for_stale)
+{
+    enum { SHOWN_LATE, EARLIER_VERSION, OLD_TOOL, CORRECTED, SITUATIONS };
+    for (size_t row = 0; row < SITUATIONS; row++) {
+        begin(row == OLD_TOOL ? TAKEOVER_PREFIX : SUSPENSION_PREFIX, STATE_RUNNING);
+        struct object *api = add_member(KIND_DEPLOYMENT, "api", 0, row == CORRECTED ? "many" : NULL);
+        settled();
+        annotate(api, REPLICAS_KEY, "3");
+        metadata_of(api)->own_entries = row == SHOWN_LATE;
+        if (row == EARLIER_VERSION)
+            annotate(&shop->object, OBSERVED_KEY, "v1 Suspended 2024-10-04T00:00:00Z 00000000");
+        if (row == OLD_TOOL) {
+            set_state(STATE_SUSPENDED);
+            settled();
+            set_state(STATE_RUNNING);
+        }
+        assert_row(row, settled(), "3");
+    }
+}
+
+TEST(giving_up_in_an_earlier_sleep_does_not_count)
+{
+    static const char *const CASES[][2] = {
+        {"2024-10-03T23:59:59Z", "0/2"}, {"2024-10-04T00:00:00Z", "2"}, {"by hand", "2"}};
+    for (size_t row = 0; row < ROWS(CASES); row++) {
+        begin(SUSPENSION_PREFIX, STATE_SUSPENDED);
+        settled();
+        annotate(add_member(KIND_DEPLOYMENT, "api", 2, NULL), GAVE_UP_KEY, CASES[row][0]);
+        assert_row(row, settled(), CASES[row][1]);
+    }
+}
+
+TEST(a_required_controller_name_must_be_there)
+{
+    static const char *const CASES[][2] = {{NULL, "2"}, {"other", "2"}, {"kube-ns-suspender", "0/2"}};
+    for (size_t row = 0; row < ROWS(CASES); row++) {
+        begin(TAKEOVER_PREFIX, STATE_SUSPENDED);
+        rules.require_controller_name = true;
+        annotate(&shop->object, CONTROLLER_KEY, CASES[row][0]);
+        add_member(KIND_DEPLOYMENT, "api", 2, NULL);
+        assert_row(row, settled(), CASES[row][1]);
+        assert_int_equal(namespace_is_suspended(&rules, shop, "berth-system"), row == 2);
+    }
+}
+
 TEST(waking_goes_in_order_at_the_groups_pace)
 {
     begin(SUSPENSION_PREFIX, STATE_RUNNING);
@@ -305,6 +400,11 @@ int main(void)
         POLICY_TEST(only_what_the_old_tool_left_asleep_has_its_cron_jobs_resumed),
         POLICY_TEST(only_rounds_in_quick_succession_make_it_give_up),
         POLICY_TEST(a_record_is_put_back_after_a_rollback_but_not_after_its_removal_by_hand),
+        POLICY_TEST(a_record_that_comes_back_after_the_wake_starts_nothing_under_any_leader),
+        POLICY_TEST(a_rollback_gives_a_parked_workload_no_record_but_a_person_can),
+        POLICY_TEST(a_record_that_may_be_due_is_never_taken_for_stale),
+        POLICY_TEST(giving_up_in_an_earlier_sleep_does_not_count),
+        POLICY_TEST(a_required_controller_name_must_be_there),
         POLICY_TEST(waking_goes_in_order_at_the_groups_pace),
         POLICY_TEST(a_wake_warns_only_when_the_whole_does_not_fit),
         POLICY_TEST(no_count_is_lost_whatever_the_order),
