@@ -1,7 +1,10 @@
 #include "policy/headroom/change.h"
 
 #include "policy/headroom/hook.h"
+#include "policy/headroom/lineage.h"
 #include "policy/model/hash.h"
+#include "policy/model/ownership.h"
+#include "policy/model/timestamp.h"
 
 static struct workload *copy_of(const struct workload *workload, struct arena *arena)
 {
@@ -93,11 +96,23 @@ bool change_is_rollback(const struct cluster *cluster, struct change change)
     bool restart_only = template_equal_but_for_restart(wanted, now);
     FOR_EACH (item, cluster_family(cluster, object->ns, object->name)->revisions) {
         const struct revision *revision = *item;
-        if (revision->owner.kind == object->kind &&
+        if (change_owns(change, revision->owner) &&
             (restart_only ? template_equal : template_equal_but_for_restart)(revision->identity, wanted))
             return true;
     }
     return false;
+}
+
+bool change_is_recreation(const struct evidence *evidence, struct change change, struct arena *arena)
+{
+    const struct cluster *cluster = evidence->cluster;
+    const struct object *object = &change.desired->object;
+    if (change.current || object->kind == KIND_JOB)
+        return false;
+    /* If the name is still cached, either its deletion is on its way or the API server will reject this. */
+    return cluster_find(cluster, object->kind, object->ns, object->name) ||
+           deleted_since(cluster, object, evidence->now_ms - 10 * MINUTE_MS) ||
+           lineage_of(cluster, change, arena).had_predecessor;
 }
 
 bool workload_degraded(const struct workload *workload)

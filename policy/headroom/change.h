@@ -19,5 +19,8 @@ bool change_starts_pods(struct change change);
 /* The new template equals an earlier retained revision's, restartedAt aside. A restart alone is no rollback.
  */
 bool change_is_rollback(const struct cluster *cluster, struct change change);
+/* It creates a workload that was deleted in the last ten minutes, or whose pods or revisions are still there.
+ */
+bool change_is_recreation(const struct evidence *evidence, struct change change, struct arena *arena);
 /* Fewer available pods than replicas less maxUnavailable, or none of the replicas that it wants. */
 bool workload_degraded(const struct workload *workload);

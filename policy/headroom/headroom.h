@@ -93,4 +93,5 @@ const char *finding_text(const struct finding *finding, struct arena *arena);
 struct cluster_totals {
     int64_t free[CORE_RESOURCES], pending[CORE_RESOURCES];
 };
-struct cluster_totals headroom_totals(const struct cluster *cluster);
+/* The pending pods of `except_ns`, which may be NULL, are left out. */
+struct cluster_totals headroom_totals(const struct cluster *cluster, const char *except_ns);

@@ -19,11 +19,17 @@ enum hope {
     HOPE_NODES_RECOVER = 1 << 8,
     HOPE_NEW_NODE = 1 << 9,
     HOPE_FILLED_LATE = 1 << 10,
-    ALL_HOPES = (1 << 11) - 1,
+    HOPE_UNWANTED_GO = 1 << 11,
+    HOPE_RELEASE_DROPS = 1 << 12,
+    HOPE_TAINTS_LIFT = 1 << 13,
+    ALL_HOPES = (1 << 14) - 1,
 };
 
 /* These can hinder too: a held change may free room, and a pending pod may be what attracts. */
-enum { TWO_SIDED_HOPES = HOPE_HOLDS_LAPSE | HOPE_NOT_MUTATED | HOPE_PENDING_STAY };
+enum {
+    TWO_SIDED_HOPES =
+        HOPE_HOLDS_LAPSE | HOPE_NOT_MUTATED | HOPE_PENDING_STAY | HOPE_UNWANTED_GO | HOPE_RELEASE_DROPS
+};
 
 struct hopes {
     unsigned granted, consulted;

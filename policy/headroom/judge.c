@@ -20,6 +20,7 @@ struct hearing {
     const struct pod_spec *spec;
     struct doubts doubts;
     struct finding finding;
+    bool may_adopt_current;
 };
 
 const char *evidence_unusable(const struct evidence *evidence)
@@ -134,17 +135,39 @@ static struct scenario best_case(struct hearing *hearing)
     return best;
 }
 
-/* Without them, a default class or preemption may be what saves it. */
-static bool priorities_unknown(struct hearing *hearing)
+/* What Berth cannot see and could only help, so that it is worth a word only in place of a refusal. */
+static bool stall_is_in_doubt(struct hearing *hearing)
 {
-    if (!(hearing->trial->evidence->unreadable & KIND_BIT(KIND_PRIORITY_CLASS)) ||
-        hearing->doubts.reach == DOUBT_ALL)
+    struct doubt doubt = {0};
+    if (hearing->may_adopt_current)
+        doubt = (struct doubt){"adopted-pods",
+                               "it adopts pods whose template is unknown, and may have to replace them"};
+    /* A default class or preemption may be what saves it. */
+    if (hearing->trial->evidence->unreadable & KIND_BIT(KIND_PRIORITY_CLASS))
+        doubt = (struct doubt){"missing-right", "Berth lacks the right to read priorityclasses"};
+    if (!doubt.cause)
         return false;
-    APPEND(hearing->arena, hearing->doubts.list,
-           (struct doubt){"missing-right", "Berth lacks the right to read priorityclasses"});
+    APPEND(hearing->arena, hearing->doubts.list, doubt);
     hearing->doubts.reach = DOUBT_ALL;
     hearing->finding.provable = false;
     return true;
+}
+
+/* Helm sends one object at a time, so a review cannot see what the rest of the release will free. */
+static void mention_release(struct hearing *hearing, const struct scenario *best)
+{
+    struct trial *trial = hearing->trial;
+    struct change change = best->parts.items[hearing->subject].change;
+    if (!change.current || change.desired->unsubmitted)
+        return;
+    trial->release = release_members_beside(trial->evidence->cluster, change.desired, false, trial->arena);
+    trial_allow(trial, SHARE_OF_BUDGET);
+    if (trial->release.workloads.count + trial->release.other_pods.count > 0 &&
+        may_finish(trial, best) == ANSWER_YES)
+        APPEND(
+            hearing->arena, hearing->finding.reasons,
+            "it would fit if other workloads of its Helm release freed their room, which one object does not "
+            "show: `berth check --helm -- upgrade ...` judges the whole release");
 }
 
 static void hear_trouble(struct hearing *hearing, enum answer stalls)
@@ -152,10 +175,12 @@ static void hear_trouble(struct hearing *hearing, enum answer stalls)
     struct scenario best = best_case(hearing);
     trial_allow(hearing->trial, SHARE_OF_BUDGET);
     if (hearing->doubts.reach < DOUBT_ALL && may_finish_somehow(hearing->trial, &best) == ANSWER_NO &&
-        !priorities_unknown(hearing))
+        !stall_is_in_doubt(hearing)) {
         conclude_stall(hearing, &best, (part_list){0});
-    else
+        mention_release(hearing, &best);
+    } else {
         conclude_risk(hearing, stalls);
+    }
 }
 
 /* Learns what the rollout is, and whether it fits with a margin and without preemption, as most do. */
@@ -172,6 +197,7 @@ static bool fits_with_ease(struct hearing *hearing, text_vector *notes)
         if (actor->role != ROLE_JUDGED)
             continue;
         hearing->spec = actor->cohort->form.spec;
+        hearing->may_adopt_current = actor->may_adopt_current;
         hearing->doubts = doubts_about(world, actor, change);
         finding->provable = hearing->doubts.reach == DOUBT_FIT;
         finding->needed = hearing->spec->request;
@@ -190,6 +216,10 @@ static void hear(struct hearing *hearing, part_list parts, enum joint joint)
     bool easy = fits_with_ease(hearing, &notes);
     if (!easy && !trial->outlines)
         trial->outlines = outlines_new(trial->evidence->cluster, trial->arena);
+    /* Helm creates what a release adds before it deletes what the release drops. */
+    struct change change = parts.items[hearing->subject].change;
+    if (!easy && !change.current && !change.desired->unsubmitted)
+        trial->release = release_members_beside(trial->evidence->cluster, change.desired, true, trial->arena);
     if (joint == JOINT_STALLS) {
         struct scenario best = best_case(hearing);
         conclude_stall(hearing, &best, parts);
@@ -223,6 +253,7 @@ struct finding judge_part(struct trial *trial, part_list parts, size_t subject, 
         .finding = {.workload = change.desired, .needed = change.desired->pod.spec->request}};
     const char *unusable = evidence_unusable(trial->evidence);
     trial->consulted = 0;
+    trial->release = (struct release_members){0};
     trial_begin(trial);
     if (unusable)
         conclude(&hearing, VERDICT_UNKNOWN, "cannot be judged", (struct doubt){"no-evidence", unusable});

@@ -17,6 +17,12 @@ struct lineage {
     int64_t uncreated_old;    /* pods that old ReplicaSets want but do not have */
     const struct pod *sample; /* a pod, and the spec that it was made from; or NULL */
     const struct pod_spec *sample_template;
+    group_vector predecessor; /* the pods of a deleted workload of its name */
+    bool had_predecessor;     /* it has left pods or revisions behind, to be deleted or adopted */
+    bool may_adopt_current;   /* it may adopt pods whose template is unknown, and may be the desired one */
 };
 
 struct lineage lineage_of(const struct cluster *cluster, struct change change, struct arena *arena);
+
+/* Whether a reference names the changed workload itself, and not a deleted one of its name. */
+bool change_owns(struct change change, struct owner owner);

@@ -10,6 +10,13 @@ static const struct {
     struct doubt doubt;
 } RISKS[] = {
     {HOPE_HOLDS_LAPSE, {"held-room", "a change that was admitted a moment ago may take the room"}},
+    {HOPE_UNWANTED_GO,
+     {"deleted-owner", "it needs room that comes free only when the pods of a deleted owner are gone"}},
+    {HOPE_RELEASE_DROPS,
+     {"release-room", "it needs room that other workloads of its Helm release hold, and finishes only if the "
+                      "release deletes or shrinks them (`berth check --helm` can tell)"}},
+    {HOPE_TAINTS_LIFT,
+     {"taint", "it needs a node that has recovered or been uncordoned, and has yet to lose its taint"}},
     {HOPE_NOT_MUTATED,
      {"mutated-pods", "another webhook added sidecars or requests to its present pods, and the new ones may "
                       "not fit with them"}},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/headroom/headroom.h"
+#include "policy/headroom/helm_release.h"
 #include "policy/headroom/hopes.h"
 #include "policy/headroom/outline.h"
 
@@ -14,6 +15,7 @@ struct trial {
     int64_t reserve;    /* the judgement's further steps; once they are gone too, so do the bounds */
     unsigned consulted; /* the hopes that made a difference somewhere */
     const struct outlines *outlines; /* optional: worth making before many questions */
+    struct release_members release;  /* what HOPE_RELEASE_DROPS takes to be deleted */
 };
 
 struct part {

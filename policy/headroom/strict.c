@@ -48,12 +48,7 @@ static int64_t extra_pods(struct change change, int64_t new_pods)
 static void reserve_pending(const struct cluster *cluster, struct change change, struct finding *finding,
                             struct arena *arena)
 {
-    struct cluster_totals totals = headroom_totals(cluster);
-    FOR_EACH (group, cluster->pending)
-        for (size_t i = 0; text_equal((*group)->form->ns, change.desired->object.ns) && i < CORE_RESOURCES;
-             i++)
-            totals.pending[i] -=
-                saturating_multiply((*group)->form->spec->request.core[i], (int64_t)(*group)->pending);
+    struct cluster_totals totals = headroom_totals(cluster, change.desired->object.ns);
     for (size_t i = 0; i < CORE_RESOURCES; i++) {
         const char *resource = CORE_RESOURCE_NAMES[i];
         int64_t demand = saturating_multiply(finding->needed.core[i], extra_pods(change, finding->new_pods));

@@ -28,10 +28,13 @@ struct pod_group {
     pod_vector pods;
     uint32_t pending; /* unbound and not terminating */
     uint32_t terminating;
+    bool unwanted; /* it is in cluster.unwanted */
+    struct pod_group *next_unwanted, *previous_unwanted;
 };
 typedef VECTOR(struct pod_group *) group_vector;
 
-/* What the objects of one name control. Check each owner's kind: a name is unique only within one. */
+/* What the objects of one name control; under NO_OWNER, what nothing does. Check each owner's kind: a name is
+ * unique only within one. */
 struct family {
     VECTOR(const struct revision *) revisions;
     group_vector groups;
@@ -48,13 +51,33 @@ struct space {
     char name[];
 };
 
+#define NO_OWNER ""
+
+static inline const char *family_name(struct owner owner)
+{
+    return owner.name ? owner.name : NO_OWNER;
+}
+
+/* The latest deletions of Deployments and StatefulSets: a ring, in which number N is at N % MOST_DELETIONS.
+ */
+enum { MOST_DELETIONS = 1024 };
+struct deletion {
+    uint64_t object; /* a hash of its kind, namespace and name */
+    int64_t time_ms;
+};
+
 struct cluster {
     VECTOR(struct node_state *) nodes;
     struct table node_states, spaces;
     group_vector repelling; /* with required anti-affinity toward other namespaces */
     group_vector with_host_ports, pending;
     VECTOR(const struct workload *) unfinished;
+    struct pod_group
+        *unwanted; /* the first of the groups whose pods are about to be deleted (see ownership.h) */
+    size_t counts[KIND_COUNT];
     int64_t cluster_autoscaler_nodes, karpenter_nodes; /* that bear their marks */
+    struct deletion deletions[MOST_DELETIONS];
+    uint64_t deletion_count;
 };
 
 #define NODE_POOL_LABEL "karpenter.sh/nodepool"

@@ -66,5 +66,12 @@ struct metadata {
 /* The controller of a pod or a revision. `name` is NULL without one. */
 struct owner {
     enum kind kind;
-    const char *name;
+    const char *name, *uid;
 };
+
+/* A name can be used again, a UID cannot. A file that was written by hand may have none, and then any
+ * matches. */
+static inline bool uids_match(const char *a, const char *b)
+{
+    return !a || !b || text_equal(a, b);
+}

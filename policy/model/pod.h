@@ -26,6 +26,7 @@ enum taint_effect { EFFECT_ANY, EFFECT_NO_SCHEDULE, EFFECT_PREFER_NO_SCHEDULE, E
 struct taint {
     const char *key, *value;
     enum taint_effect effect;
+    bool outdated; /* it stands for a condition that the node no longer has */
 };
 typedef SLICE(struct taint) taint_list;
 

@@ -63,6 +63,9 @@ struct revision {
     const char *hash;            /* the label value that marks its pods */
     int64_t created_ms;
     int32_t replicas;
+    bool deleting;
+    const char *uid;
+    label_set labels; /* kept only while it has no owner, for the controller that may adopt it */
 };
 
 bool template_equal(struct template_identity a, struct template_identity b);

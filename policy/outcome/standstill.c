@@ -40,7 +40,7 @@ static int64_t count_deployment(struct pod_tally *tally, const struct cluster *c
     int64_t wanted = live->replicas;
     FOR_EACH (item, cluster_family(cluster, live->object.ns, live->object.name)->revisions) {
         const struct revision *set = *item;
-        if (set->owner.kind != KIND_DEPLOYMENT)
+        if (set->owner.kind != KIND_DEPLOYMENT || !uids_match(set->owner.uid, live->metadata.uid))
             continue;
         bool current = template_equal(set->identity, live->pod.identity);
         count_pods(tally, cluster, &set->object, current);

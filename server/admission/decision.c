@@ -60,7 +60,8 @@ static enum rule passing_rule(const struct work *work, struct change change)
     if (change.desired->object.kind == KIND_JOB)
         return hook_only_for_recovery(hook_of(&change.desired->metadata)) ? RULE_RECOVERY_HOOK : RULE_NONE;
     if (!change.current)
-        return RULE_NONE;
+        return change_is_recreation(work->question->evidence, change, work->arena) ? RULE_RECREATION
+                                                                                   : RULE_NONE;
     if (change_is_rollback(work->question->evidence->cluster, change))
         return RULE_ROLLBACK;
     bool degraded = workload_degraded(change.current) || waits_for_a_stuck_pod(&work->decision.finding);

@@ -8,6 +8,7 @@ const struct rule_info RULES[RULE_COUNT] = {
     [RULE_NO_NEW_PODS] = {"no-new-pods", "the change starts no pods"},
     [RULE_REPLICAS] = {"replicas", "only the replica count changes"},
     [RULE_ROLLBACK] = {"rollback", "it is a rollback"},
+    [RULE_RECREATION] = {"recreation", "it creates again what was just deleted"},
     [RULE_RECOVERY_HOOK] = {"recovery-hook", "the hook runs only on a rollback or a delete"},
     [RULE_DEGRADED] = {"degraded", "the workload is already degraded"},
     [RULE_OVERRIDE] = {"override", "berth/overrideUntil is set"},

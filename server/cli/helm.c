@@ -1,5 +1,6 @@
 #include "server/cli/helm.h"
 
+#include "policy/headroom/helm_release.h"
 #include "server/cli/environment.h"
 #include "server/cli/program.h"
 #include "server/codec/json.h"
@@ -135,8 +136,8 @@ static workload_vector owned_workloads(const struct rendering *rendering)
             FOR_EACH_ENTRY (entry, &space->objects[WORKLOAD_KINDS[i]]) {
                 const struct workload *workload = entry->value;
                 label_set annotations = workload->metadata.annotations;
-                if (text_equal(label_value(annotations, "meta.helm.sh/release-name"), rendering->name) &&
-                    text_equal(label_value(annotations, "meta.helm.sh/release-namespace"),
+                if (text_equal(label_value(annotations, RELEASE_NAME_KEY), rendering->name) &&
+                    text_equal(label_value(annotations, RELEASE_NAMESPACE_KEY),
                                rendering->manifests->default_ns))
                     APPEND(rendering->arena, owned, workload);
             }

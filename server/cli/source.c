@@ -91,7 +91,7 @@ enum exit_status source_conclude(const struct source *source, bool refused, stru
     report->dated = source->view.dated;
     report->taken_ms = source->view.taken_ms;
     report->age_ms = source->view.age_ms;
-    report->totals = headroom_totals(source->view.evidence.cluster);
+    report->totals = headroom_totals(source->view.evidence.cluster, NULL);
     report->ok = !refused && report->verdict != VERDICT_UNKNOWN;
     if (report->verdict == VERDICT_UNKNOWN)
         return EXIT_BAD_INPUT;

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "policy/model/ownership.h"
 #include "server/cluster/pool.h"
 
 /* The vectors that may list a group, beside its space's, where the form's note has the position. */
@@ -170,7 +171,7 @@ struct group_homes {
 static struct group_homes homes_of(struct cluster *cluster, struct space *space, const struct pod_form *form)
 {
     struct group_homes homes = {0};
-    struct family *family = table_get(&space->families, form->owner.name);
+    struct family *family = table_get(&space->families, family_name(form->owner));
     if (family)
         homes.vectors[IN_FAMILY] = &family->groups;
     if (form->spec->anti_affinity.count > 0)
@@ -191,8 +192,7 @@ static struct pod_group *open_group(struct cluster *cluster, struct space *space
     struct pod_group *group = find_group(space, form);
     if (group)
         return group;
-    if (!RESERVE(space->groups) ||
-        (form->owner.name && !OPEN(&space->families, struct family, form->owner.name)))
+    if (!RESERVE(space->groups) || !OPEN(&space->families, struct family, family_name(form->owner)))
         return NULL;
     struct group_homes homes = homes_of(cluster, space, form);
     for (enum group_list list = 0; list < IN_PENDING; list++)
@@ -208,6 +208,7 @@ static struct pod_group *open_group(struct cluster *cluster, struct space *space
     for (enum group_list list = 0; list < IN_PENDING; list++)
         if (homes.vectors[list])
             list_group(homes.vectors[list], list, group);
+    ownership_update_group(cluster, group);
     return group;
 }
 
@@ -220,6 +221,7 @@ static void prune_group(struct cluster *cluster, struct space *space, const stru
     for (enum group_list list = 0; list < IN_PENDING; list++)
         if (homes.vectors[list])
             unlist_group(homes.vectors[list], list, group);
+    ownership_forget_group(cluster, group);
     size_t hole = pool_note(form)->position;
     space->groups.items[hole] = space->groups.items[--space->groups.count];
     set_position(space->groups.items[hole]->form, hole);
@@ -274,7 +276,7 @@ static void subtract_pod(struct cluster *cluster, struct space *space, const str
 struct indexed {
     const struct pod *pod;
     const struct node *node;
-    const struct revision *owned_revision;
+    const struct revision *revision;
     const struct workload *unfinished;
 };
 
@@ -289,7 +291,7 @@ static struct indexed indexed_as(const struct object *object)
         return (struct indexed){.node = (const struct node *)object};
     case KIND_REPLICA_SET:
     case KIND_CONTROLLER_REVISION:
-        return (struct indexed){.owned_revision = revision->owner.name ? revision : NULL};
+        return (struct indexed){.revision = revision};
     case KIND_DEPLOYMENT:
     case KIND_STATEFUL_SET:
     case KIND_JOB:
@@ -306,8 +308,8 @@ static bool prepare(struct cluster *cluster, struct space *space, struct indexed
     if (as.node)
         return OPEN(&cluster->node_states, struct node_state, as.node->object.name) &&
                RESERVE(cluster->nodes);
-    if (as.owned_revision) {
-        struct family *family = OPEN(&space->families, struct family, as.owned_revision->owner.name);
+    if (as.revision) {
+        struct family *family = OPEN(&space->families, struct family, family_name(as.revision->owner));
         return family && RESERVE(family->revisions);
     }
     return !as.unfinished || RESERVE(cluster->unfinished);
@@ -319,9 +321,9 @@ static void add(struct cluster *cluster, struct space *space, struct indexed as)
         add_pod(cluster, space, as.pod);
     } else if (as.node) {
         add_node(cluster, as.node);
-    } else if (as.owned_revision) {
-        struct family *family = table_get(&space->families, as.owned_revision->owner.name);
-        LIST(family->revisions, as.owned_revision);
+    } else if (as.revision) {
+        struct family *family = table_get(&space->families, family_name(as.revision->owner));
+        LIST(family->revisions, as.revision);
     } else if (as.unfinished) {
         LIST(cluster->unfinished, as.unfinished);
     }
@@ -333,9 +335,9 @@ static void subtract(struct cluster *cluster, struct space *space, struct indexe
         subtract_pod(cluster, space, as.pod);
     } else if (as.node) {
         subtract_node(cluster, as.node);
-    } else if (as.owned_revision) {
-        struct family *family = table_get(&space->families, as.owned_revision->owner.name);
-        UNLIST(family->revisions, as.owned_revision);
+    } else if (as.revision) {
+        struct family *family = table_get(&space->families, family_name(as.revision->owner));
+        UNLIST(family->revisions, as.revision);
     } else if (as.unfinished) {
         UNLIST(cluster->unfinished, as.unfinished);
     }
@@ -345,12 +347,12 @@ static void prune(struct cluster *cluster, struct space *space, struct indexed a
 {
     if (as.pod) {
         prune_group(cluster, space, as.pod->form);
-        prune_family(space, as.pod->form->owner.name);
+        prune_family(space, family_name(as.pod->form->owner));
         prune_node(cluster, as.pod->node_name);
     } else if (as.node) {
         prune_node(cluster, as.node->object.name);
-    } else if (as.owned_revision) {
-        prune_family(space, as.owned_revision->owner.name);
+    } else if (as.revision) {
+        prune_family(space, family_name(as.revision->owner));
     }
     prune_space(cluster, space);
 }
@@ -371,6 +373,8 @@ bool indexes_put(struct cluster *cluster, const struct object *object, const str
         subtract(cluster, space, indexed_as(old));
         prune(cluster, space, indexed_as(old));
     }
+    cluster->counts[object->kind] += !old;
+    ownership_update_object(cluster, old, object);
     return true;
 }
 
@@ -380,6 +384,8 @@ void indexes_remove(struct cluster *cluster, const struct object *object)
     table_remove(&space->objects[object->kind], object->name);
     subtract(cluster, space, indexed_as(object));
     prune(cluster, space, indexed_as(object));
+    cluster->counts[object->kind]--;
+    ownership_update_object(cluster, object, NULL);
 }
 
 void indexes_free(struct cluster *cluster)

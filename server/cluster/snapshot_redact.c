@@ -86,12 +86,7 @@ static void write_redacted(struct writer *writer, const char *key, const struct 
 
 bool snapshot_includes(enum kind kind, const struct json *object)
 {
-    if (kind != KIND_CONTROLLER_REVISION)
-        return true;
-    JSON_FOR_EACH (owner, json_at(object, "metadata.ownerReferences"))
-        if (text_equal(json_string(json_get(owner, "kind")), KINDS[KIND_STATEFUL_SET].name))
-            return true;
-    return false;
+    return kind != KIND_CONTROLLER_REVISION || revision_may_be_stateful_sets(object);
 }
 
 void snapshot_redact(struct writer *writer, enum kind kind, const struct json *object)

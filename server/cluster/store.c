@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "policy/model/ownership.h"
 #include "server/base/clock.h"
 #include "server/cluster/indexes.h"
 #include "server/cluster/pool.h"
@@ -108,6 +109,7 @@ static void remove_object(struct store *store, const struct object *object)
     struct sighting seen = sight(store, object, NULL);
     pthread_rwlock_wrlock(&store->view);
     indexes_remove(&store->cluster, object);
+    deletion_record(&store->cluster, object, clock_now_ms());
     swap_into_journal(&store->journal, &seen);
     store->changes[object->kind]++;
     pthread_rwlock_unlock(&store->view);

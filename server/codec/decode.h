@@ -46,3 +46,9 @@ struct env_digest {
     char text[48];
 };
 struct env_digest env_value_digest(const char *value);
+
+/*
+ * Whether a ControllerRevision is a StatefulSet's, or an orphan that one may adopt. Other controllers put
+ * anything they like in `data`, so theirs are neither read nor saved.
+ */
+bool revision_may_be_stateful_sets(const struct json *document);

@@ -141,7 +141,7 @@ void fuzz_one(const char *input, size_t length, struct arena *arena)
         !seat_record_expected(cache_saved_seats(cache), arena, &rules->expected, &error))
         rules->expected = (struct expected_nodes){0};
 
-    struct cluster_totals totals = headroom_totals(view.evidence.cluster);
+    struct cluster_totals totals = headroom_totals(view.evidence.cluster, NULL);
     for (size_t i = 0; i < CORE_RESOURCES; i++)
         REQUIRE(totals.free[i] >= 0 && totals.pending[i] >= 0);
     if (parts.count > 1) {

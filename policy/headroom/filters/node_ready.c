@@ -3,7 +3,7 @@
 
 bool node_ready_passes(const struct pod_spec *spec, const struct node *node, struct hopes *hopes)
 {
-    static const struct taint NOT_READY = {"node.kubernetes.io/not-ready", NULL, EFFECT_NO_SCHEDULE};
+    static const struct taint NOT_READY = {"node.kubernetes.io/not-ready", NULL, EFFECT_NO_SCHEDULE, false};
     if (node->ready)
         return true;
     /* A pod that tolerates the taint is placed there, but runs only if the node comes back. */

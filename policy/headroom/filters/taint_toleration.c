@@ -30,6 +30,8 @@ const struct taint *untolerated_taint(const struct pod_spec *spec, taint_list ta
     FOR_EACH (taint, taints) {
         if (taint->effect == EFFECT_PREFER_NO_SCHEDULE || taint_tolerated(spec->tolerations, taint))
             continue;
+        if (hopes && taint->outdated && hoping(hopes, HOPE_TAINTS_LIFT))
+            continue;
         if (!hopes || !named_after_request(spec, taint) || !hoping(hopes, HOPE_TAINTS_TOLERATED))
             return taint;
     }

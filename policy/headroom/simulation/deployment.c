@@ -180,7 +180,7 @@ void plan_deployment(struct world *world, struct actor *actor, struct change cha
         actor->keep = actor->olds;
         actor->settle = AMOUNT_LIMIT;
     }
-    actor->needs_replica_set = !lineage->hash && change_starts_rollout(change);
+    actor->needs_replica_set = !lineage->hash && !lineage->had_predecessor && change_starts_rollout(change);
     actor->most_at_rest = actor->keep + actor->target - actor->bound + (actor->unready ? actor->olds : 0);
     if (actor->residents.count > 1)
         qsort(actor->residents.items, actor->residents.count, sizeof *actor->residents.items, by_tier);

@@ -15,7 +15,7 @@ static bool in_scenario(const struct world *world, const struct object *object)
     FOR_EACH (part, world->scenario->parts)
         if (same_object(&part->change.desired->object, object))
             return true;
-    return listed(world->evidence->dropped, object);
+    return listed((workload_list){world->dropped.items, world->dropped.count}, object);
 }
 
 /* Whether a part may need the pods of that namespace to stay where they are. */

@@ -89,43 +89,6 @@ struct resident *world_add_resident(struct world *world, struct cohort *cohort, 
     return resident;
 }
 
-static bool form_leaves(struct world *world, const struct pod_form *form)
-{
-    return form_set_has(&world->departing, form) ||
-           (form->owner.name && form->owner.kind == KIND_JOB && hoping(&world->hopes, HOPE_JOBS_END));
-}
-
-bool world_pod_leaves(struct world *world, const struct pod *pod)
-{
-    return pod->terminating || pod == world->scenario->tweak.deleted || form_leaves(world, pod->form);
-}
-
-int64_t world_pods_leaving(struct world *world, const struct pod_group *group)
-{
-    const struct pod *deleted = world->scenario->tweak.deleted;
-    size_t leaving = group->terminating + (deleted && deleted->form == group->form && pod_active(deleted));
-    return (int64_t)(leaving == group->pods.count || form_leaves(world, group->form) ? group->pods.count
-                                                                                     : leaving);
-}
-
-/* Call it for every active pod of the form. `node` is NULL for one that has none. */
-static void depart(struct world *world, const struct pod *pod, const struct node_state *node)
-{
-    form_set_add(&world->departing, pod->form, world->arena);
-    if (!node)
-        return;
-    if (!world->departing_by_node)
-        world->departing_by_node =
-            NEW_ARRAY(world->arena, pod_vector *, world->evidence->cluster->nodes.count);
-    pod_vector **pods = &world->departing_by_node[node->index];
-    if (!*pods)
-        *pods = NEW(world->arena, pod_vector);
-    FOR_EACH (known, **pods)
-        if (*known == pod)
-            return;
-    APPEND(world->arena, **pods, pod);
-}
-
 static void plan_job(struct world *world, struct actor *actor, struct change change)
 {
     actor->cohort = world_new_cohort(world, actor, &change.desired->pod, NULL);
@@ -138,7 +101,7 @@ static void withdraw(struct world *world, struct actor *actor)
 {
     FOR_EACH (resident, actor->residents)
         if ((*resident)->pod)
-            depart(world, (*resident)->pod, (*resident)->node);
+            world_depart(world, (*resident)->pod, (*resident)->node);
     actor->residents.count = 0;
     actor->olds = actor->waiting = actor->uncreated = 0;
     actor->idle = true;
@@ -150,6 +113,8 @@ struct actor *world_add_change(struct world *world, enum role role, struct chang
     struct lineage lineage = lineage_of(world->evidence->cluster, change, world->arena);
     FOR_EACH (member, lineage.members)
         form_set_add(&world->claimed, member->pod->form, world->arena);
+    world_remove_predecessor(world, change, &lineage);
+    actor->may_adopt_current = lineage.may_adopt_current;
     if (change.desired->object.kind == KIND_DEPLOYMENT)
         plan_deployment(world, actor, change, &lineage);
     else if (change.desired->object.kind == KIND_STATEFUL_SET)
@@ -175,16 +140,6 @@ static void mind_the_last_part(struct world *world)
     FOR_EACH (actor, world->actors) {
         has_last = has_last || (*actor)->last;
         (*actor)->sensitive = has_last && (*actor)->role == ROLE_RIVAL;
-    }
-}
-
-static void add_dropped(struct world *world)
-{
-    FOR_EACH (workload, world->evidence->dropped) {
-        struct change none = {*workload, *workload};
-        struct lineage lineage = lineage_of(world->evidence->cluster, none, world->arena);
-        FOR_EACH (member, lineage.members)
-            depart(world, member->pod, cluster_node(world->evidence->cluster, member->pod->node_name));
     }
 }
 
@@ -327,9 +282,9 @@ struct world *world_new(struct trial *trial, const struct scenario *scenario, en
                             .detail = detail,
                             .work_at_start = trial->work,
                             .hopes = {scenario->hopes, 0}};
-    add_dropped(world);
     add_parts(world, false);
     add_parts(world, true);
+    world_add_departures(world);
     choose_preemption(world);
     world_add_rivals(world);
     mind_the_last_part(world);

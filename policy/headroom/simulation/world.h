@@ -125,12 +125,13 @@ struct actor {
     size_t step;
     int64_t step_done;
     bool last, idle, needs_replica_set;
-    bool involved;  /* it can touch a judged rollout */
-    bool reorders;  /* some of its old pods had no node at the start */
-    bool sensitive; /* stopping its pods can keep another pod off a node */
-    bool contested; /* another actor needs the same scarce quota */
-    bool has_room;  /* a bound has shown that it always finds a node */
-    bool ranked;    /* all of its pods have a known node, so it can be told where they crowd */
+    bool may_adopt_current; /* as in its lineage */
+    bool involved;          /* it can touch a judged rollout */
+    bool reorders;          /* some of its old pods had no node at the start */
+    bool sensitive;         /* stopping its pods can keep another pod off a node */
+    bool contested;         /* another actor needs the same scarce quota */
+    bool has_room;          /* a bound has shown that it always finds a node */
+    bool ranked;            /* all of its pods have a known node, so it can be told where they crowd */
     size_t crowd_slot;
     uint64_t waiting_hash;
 };
@@ -165,8 +166,9 @@ struct world {
     rule_vector rules;
     VECTOR(struct ledger) ledgers;
     struct form_set departing, claimed;
-    pod_vector **departing_by_node; /* NULL without any, as is a node's own */
-    int64_t strangers;              /* pods to come that can touch a part only by the node that they take */
+    VECTOR(const struct workload *) dropped; /* taken to be deleted */
+    pod_vector **departing_by_node;          /* NULL without any, as is a node's own */
+    int64_t strangers; /* pods to come that can touch a part only by the node that they take */
     int64_t work_at_start;
     bool rules_applied; /* sites have their cells */
     bool abandoned;     /* it was too large to build, and proves nothing */
@@ -223,6 +225,13 @@ void plan_stateful_set(struct world *world, struct actor *actor, struct change c
 struct actor *world_add_change(struct world *world, enum role role, struct change change);
 void world_add_rivals(struct world *world);
 void world_retire_bystanders(struct world *world);
+
+/* departures.c */
+/* Call it for every active pod of the form. `node` is NULL for one that has none. */
+void world_depart(struct world *world, const struct pod *pod, const struct node_state *node);
+void world_remove_predecessor(struct world *world, struct change change, const struct lineage *lineage);
+/* The pods of dropped workloads and of deleted owners. */
+void world_add_departures(struct world *world);
 
 /* ledgers.c */
 void world_open_ledgers(struct world *world);

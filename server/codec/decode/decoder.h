@@ -94,7 +94,8 @@ void read_containers(struct decoder *decoder, const struct json *source, const s
 
 /* placement.c */
 
-taint_list read_taints(struct decoder *decoder, const struct json *parent);
+/* `node_status` is NULL for the taints of a template for nodes. */
+taint_list read_taints(struct decoder *decoder, const struct json *parent, const struct json *node_status);
 toleration_list read_tolerations(struct decoder *decoder, const struct json *parent);
 node_terms read_node_affinity(struct decoder *decoder, const struct json *source);
 /* Everything but node affinity. */

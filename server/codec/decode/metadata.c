@@ -58,6 +58,7 @@ void read_owner(struct decoder *decoder, const struct json *metadata, struct own
             owner->kind = kind_named(json_string(json_get(reference, "apiVersion")),
                                      json_string(json_get(reference, "kind")));
             owner->name = read_required_text(decoder, reference, "name");
+            owner->uid = read_text(decoder, reference, "uid");
             return;
         }
     }

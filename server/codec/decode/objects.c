@@ -36,7 +36,7 @@ void read_node(struct decoder *decoder, void *object)
     keep_usage(decoder,
                read_resources(decoder, status, json_get(status, "allocatable") ? "allocatable" : "capacity"),
                &node->allocatable);
-    node->taints = read_taints(decoder, spec);
+    node->taints = read_taints(decoder, spec, status);
     node->cordoned = read_flag(decoder, spec, "unschedulable");
     node->ready = field_is(ready, "status", "True");
     node->minor_version =
@@ -143,7 +143,7 @@ void read_node_pool(struct decoder *decoder, void *object)
     const struct json *node = read_mapping(decoder, template, "spec");
     pool->labels = read_labels(decoder, read_mapping(decoder, template, "metadata"), "labels");
     read_node_requirements(decoder, node, "requirements", &pool->requirements);
-    pool->taints = read_taints(decoder, node);
+    pool->taints = read_taints(decoder, node, NULL);
     pool->limits = keep_resources(decoder, read_resources(decoder, spec, "limits"));
     pool->used = keep_resources(
         decoder, read_resources(decoder, read_mapping(decoder, decoder->document, "status"), "resources"));

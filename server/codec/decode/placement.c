@@ -10,7 +10,28 @@ static const char *const EFFECTS[] = {[EFFECT_ANY] = "",
                                       [EFFECT_NO_EXECUTE] = "NoExecute",
                                       NULL};
 
-taint_list read_taints(struct decoder *decoder, const struct json *parent)
+/* The node lifecycle controller (doNoScheduleTaintingPass) removes these a moment after their cause has gone.
+ */
+static bool is_outdated(const char *key, const struct json *spec, const struct json *status)
+{
+    static const struct {
+        const char *taint, *condition, *healthy;
+    } CONDITIONS[] = {
+        {"node.kubernetes.io/not-ready", "Ready", "True"},
+        {"node.kubernetes.io/unreachable", "Ready", "True"},
+        {"node.kubernetes.io/memory-pressure", "MemoryPressure", "False"},
+        {"node.kubernetes.io/disk-pressure", "DiskPressure", "False"},
+        {"node.kubernetes.io/pid-pressure", "PIDPressure", "False"},
+        {"node.kubernetes.io/network-unavailable", "NetworkUnavailable", "False"},
+    };
+    for (size_t i = 0; i < COUNT_OF(CONDITIONS); i++)
+        if (text_equal(key, CONDITIONS[i].taint))
+            return field_is(find_condition(status, CONDITIONS[i].condition), "status", CONDITIONS[i].healthy);
+    return status && text_equal(key, "node.kubernetes.io/unschedulable") &&
+           !json_is_true(json_get(spec, "unschedulable"));
+}
+
+taint_list read_taints(struct decoder *decoder, const struct json *parent, const struct json *node_status)
 {
     VECTOR(struct taint) taints = {0};
     JSON_FOR_EACH (source, read_mappings(decoder, parent, "taints")) {
@@ -18,6 +39,7 @@ taint_list read_taints(struct decoder *decoder, const struct json *parent)
         taint->key = read_required_text(decoder, source, "key");
         taint->value = read_text(decoder, source, "value");
         taint->effect = read_choice(decoder, source, "effect", EFFECTS);
+        taint->outdated = is_outdated(taint->key, parent, node_status);
     }
     taint_list kept;
     KEEP(decoder, kept, taints);

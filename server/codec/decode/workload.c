@@ -134,6 +134,10 @@ static void read_revision_metadata(struct decoder *decoder, struct revision *rev
     const struct json *metadata = json_get(decoder->document, "metadata");
     read_owner(decoder, metadata, &revision->owner);
     revision->created_ms = read_time(decoder, metadata, "creationTimestamp");
+    revision->uid = read_text(decoder, metadata, "uid");
+    revision->deleting = json_get(metadata, "deletionTimestamp") != NULL;
+    if (!revision->owner.name)
+        revision->labels = read_labels(decoder, metadata, "labels");
 }
 
 void read_replica_set(struct decoder *decoder, void *object)
@@ -152,15 +156,24 @@ void read_replica_set(struct decoder *decoder, void *object)
         revision->spec = read_template_spec(decoder, template);
 }
 
+bool revision_may_be_stateful_sets(const struct json *document)
+{
+    const struct json *template = json_at(document, "data.spec.template");
+    JSON_FOR_EACH (owner, json_at(document, "metadata.ownerReferences"))
+        if (field_is(owner, "kind", KINDS[KIND_STATEFUL_SET].name))
+            return template != NULL;
+    return !json_first(json_at(document, "metadata.ownerReferences")) &&
+           field_is(template, "$patch", "replace");
+}
+
 void read_controller_revision(struct decoder *decoder, void *object)
 {
     struct revision *revision = object;
     read_revision_metadata(decoder, revision);
     revision->hash = revision->object.name;
-    /* Other controllers put anything they like in `data`. */
-    const struct json *template = json_at(decoder->document, "data.spec.template");
-    if (revision->owner.kind != KIND_STATEFUL_SET || !template)
+    if (!revision_may_be_stateful_sets(decoder->document))
         return;
+    const struct json *template = json_at(decoder->document, "data.spec.template");
     revision->identity = read_identity(decoder, template, KIND_STATEFUL_SET, NULL);
     revision->spec = read_template_spec(decoder, template);
 }

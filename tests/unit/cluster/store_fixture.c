@@ -1,5 +1,7 @@
 #include "store_fixture.h"
 
+#include "policy/model/ownership.h"
+
 #define PICK(seed, ...)                                                                                      \
     (((const char *[]){__VA_ARGS__})[random_between(seed, 0, ROWS(((const char *[]){__VA_ARGS__})) - 1)])
 #define AWAY(fields)                                                                                         \
@@ -29,14 +31,23 @@ static const char *pod_body(struct arena *arena, uint64_t *seed, bool plain, uns
                         PICK(seed, "Running", "Running", "Pending", "Succeeded"));
 }
 
+/* A slot in the same namespace, so that owners come and go too. */
+static size_t owner_slot(size_t slot, const char *kind)
+{
+    size_t owner = slot % NAMESPACES + NAMESPACES;
+    while (slot_kind(owner) != (text_equal(kind, "ReplicaSet") ? KIND_REPLICA_SET : KIND_DEPLOYMENT))
+        owner += NAMESPACES;
+    return owner;
+}
+
 const char *slot_text(struct arena *arena, size_t slot, uint64_t *seed, unsigned generation)
 {
     bool plain = random_between(seed, 0, 1); /* so that many pods share a form */
     const char *owner = plain ? "ReplicaSet" : PICK(seed, "Job", "Deployment", NULL);
     const char *owned =
         !owner ? ""
-               : arena_printf(arena, ",'ownerReferences':[{'controller':true,'kind':'%s','name':'%s-%u'}]",
-                              owner, plain ? "a" : PICK(seed, "a", "b"), generation);
+               : arena_printf(arena, ",'ownerReferences':[{'controller':true,'kind':'%s','name':'x-%zu-%u'}]",
+                              owner, owner_slot(slot, owner), generation);
     const char *body;
     if (slot_kind(slot) == KIND_NODE)
         body = arena_printf(arena, "'spec':{'taints':[%s]},'status':{'allocatable':{'pods':9,'cpu':%s}}",
@@ -106,8 +117,9 @@ static void audit_group(struct audit *audit, const struct space *space, const st
     audit->held += group->pods.count;
     if (pending > 0)
         DEMAND(audit, cluster->pending, group);
-    if (form->owner.name)
-        DEMAND(audit, cluster_family(cluster, space->name, form->owner.name)->groups, group);
+    DEMAND(audit, cluster_family(cluster, space->name, family_name(form->owner))->groups, group);
+    require(audit, group->unwanted == removal_of(cluster, form).expected, "a group's mark as unwanted");
+    audit->demanded += group->unwanted;
     if (form->spec->host_ports.count > 0)
         DEMAND(audit, cluster->with_host_ports, group);
     FOR_EACH (term, form->spec->anti_affinity) {
@@ -155,8 +167,8 @@ static void audit_space(struct audit *audit, const struct space *space)
     }
     FOR_EACH_ENTRY (entry, &space->objects[KIND_REPLICA_SET]) {
         const struct revision *revision = entry->value;
-        if (revision->owner.name)
-            DEMAND(audit, cluster_family(cluster, space->name, revision->owner.name)->revisions, revision);
+        DEMAND(audit, cluster_family(cluster, space->name, family_name(revision->owner))->revisions,
+               revision);
     }
     FOR_EACH_ENTRY (entry, &space->objects[KIND_DEPLOYMENT])
         if (workload_unfinished(entry->value))
@@ -209,6 +221,8 @@ const char *index_fault(const struct cluster *cluster)
         audit_space(&audit, entry->value);
     FOR_EACH_ENTRY (entry, &cluster->node_states)
         audit_node(&audit, entry->value);
+    for (const struct pod_group *group = cluster->unwanted; group; group = group->next_unwanted)
+        audit.held += group->unwanted;
     struct cluster marks = {0};
     FOR_EACH (state, cluster->nodes)
         cluster_count_marks(&marks, (*state)->node, 1);

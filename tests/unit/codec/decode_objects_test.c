@@ -1,5 +1,7 @@
 #include "decode_fixture.h"
 
+#include <stdio.h>
+
 static void kinds_are_told_by_group_and_name(void **state)
 {
     (void)state;
@@ -17,6 +19,33 @@ static void kinds_are_told_by_group_and_name(void **state)
     };
     for (size_t i = 0; i < ROWS(CASES); i++)
         assert_int_equal(decode_kind(yaml_object(CASES[i].text)), CASES[i].kind);
+}
+
+static void a_taint_is_outdated_once_its_cause_is_gone(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *taint, *cordoned, *condition;
+        bool outdated;
+    } CASES[] = {
+        {"not-ready", "false", "type: Ready, status: 'True'", true},
+        {"not-ready", "false", "type: Ready, status: 'False'", false},
+        {"unreachable", "false", "type: Ready, status: Unknown", false},
+        {"unschedulable", "false", "type: Ready, status: 'True'", true},
+        {"unschedulable", "true", "type: Ready, status: 'True'", false},
+        {"disk-pressure", "false", "type: DiskPressure, status: 'False'", true},
+        {"disk-pressure", "false", "type: Ready, status: 'True'", false},
+        {"out-of-service", "false", "type: Ready, status: 'True'", false},
+    };
+    for (size_t i = 0; i < ROWS(CASES); i++) {
+        char text[256];
+        snprintf(
+            text, sizeof text,
+            "spec: {unschedulable: %s, taints: [{key: node.kubernetes.io/%s}]}, status: {conditions: [{%s}]}",
+            CASES[i].cordoned, CASES[i].taint, CASES[i].condition);
+        assert_int_equal(((const struct node *)decoded("Node", text))->taints.items[0].outdated,
+                         CASES[i].outdated);
+    }
 }
 
 static void a_deployment_gets_the_defaults(void **state)
@@ -222,6 +251,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kinds_are_told_by_group_and_name),
+        cmocka_unit_test(a_taint_is_outdated_once_its_cause_is_gone),
         cmocka_unit_test(a_deployment_gets_the_defaults),
         cmocka_unit_test(a_stateful_set_has_its_order_and_claims),
         cmocka_unit_test(a_job_counts_the_pods_that_run_at_once),

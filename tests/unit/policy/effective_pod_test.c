@@ -99,7 +99,7 @@ TEST(a_runtime_class_adds_overhead_and_placement)
     class->node_selector = labels("runtime=sandbox");
     EXTEND(class->tolerations, {.key = "sandbox", .any_value = true});
     struct node *node = add_node("n1", "cpu=1");
-    EXTEND(node->taints, {"sandbox", NULL, EFFECT_NO_SCHEDULE});
+    EXTEND(node->taints, {"sandbox", NULL, EFFECT_NO_SCHEDULE, false});
     struct pod_spec *spec = asking("cpu=100m");
     spec->runtime_class = "sandbox";
     struct workload *api = manifest(KIND_DEPLOYMENT, "api", 1, spec);
@@ -136,7 +136,7 @@ TEST(an_injected_sidecar_proves_no_stall)
 TEST(injected_requests_tolerations_and_schedulers_are_learnt)
 {
     struct node *node = add_node("n1", "cpu=100m");
-    EXTEND(node->taints, {"team", NULL, EFFECT_NO_SCHEDULE});
+    EXTEND(node->taints, {"team", NULL, EFFECT_NO_SCHEDULE, false});
     struct pod_spec *live = asking("cpu=50m");
     EXTEND(live->tolerations, {.key = "team", .any_value = true});
     struct workload *api = mutated(asking("cpu=1"), live);

@@ -50,12 +50,12 @@ TEST(taints)
     };
     for (size_t i = 0; i < ROWS(rows); i++) {
         one_node_and_one_pod();
-        EXTEND(node->taints, {"team", "blue", rows[i].effect});
+        EXTEND(node->taints, {"team", "blue", rows[i].effect, false});
         EXTEND(spec->tolerations, rows[i].toleration);
         assert_row(i, outcome(judged(api)), rows[i].expected);
     }
     node = add_node("gpu", "cpu=1,x.io/gpu=1");
-    EXTEND(node->taints, {"x.io/gpu", NULL, EFFECT_NO_SCHEDULE});
+    EXTEND(node->taints, {"x.io/gpu", NULL, EFFECT_NO_SCHEDULE, false});
     assert_outcome(manifest(KIND_DEPLOYMENT, "api", 1, asking("x.io/gpu=1")), "at-risk taint");
 }
 
@@ -171,7 +171,7 @@ TEST(topology_spread)
         struct node *full = add_zoned_node("n2", "cpu=0", "west");
         add_node("without-zone", "cpu=8");
         if (rows[i].tainted)
-            EXTEND(full->taints, {"team", NULL, EFFECT_NO_SCHEDULE});
+            EXTEND(full->taints, {"team", NULL, EFFECT_NO_SCHEDULE, false});
         spec->node_selector = labels(rows[i].selects_east ? ZONE "=east" : NULL);
         EXTEND(spec->spread, {ZONE,
                               selecting("app=api"),
@@ -282,7 +282,7 @@ TEST(karpenter_may_add_a_suitable_node)
     assert_contains(text_of(judged(api)), "NodePool general is at its cpu limit");
     assert_outcome(api, "stalls insufficient-cpu");
     pool->used = amounts(NULL);
-    EXTEND(pool->taints, {"team", NULL, EFFECT_NO_SCHEDULE});
+    EXTEND(pool->taints, {"team", NULL, EFFECT_NO_SCHEDULE, false});
     assert_outcome(api, "stalls insufficient-cpu");
 }
 

@@ -176,8 +176,8 @@ struct pod *add_pod(const char *ns, const char *pod_labels, const char *node, st
 
 struct pod *add_job_pod(const char *node, struct pod_spec *spec)
 {
-    return add_pod_of(form_of("shop", labels(NULL), spec, (struct owner){KIND_JOB, "batch"}), "batch-x",
-                      node);
+    return add_pod_of(form_of("shop", labels(NULL), spec, (struct owner){.kind = KIND_JOB, .name = "batch"}),
+                      "batch-x", node);
 }
 
 struct workload *manifest(enum kind kind, const char *name, int32_t replicas, struct pod_spec *spec)
@@ -208,17 +208,17 @@ static void add_revision(struct workload *live, struct pod_spec *spec, const cha
     bool stateful = object->kind == KIND_STATEFUL_SET;
     const char *hash = TEXT("%s-v%d", object->name, (int)live->pod.identity.body);
     struct revision *revision = ADD(revision, stateful ? KIND_CONTROLLER_REVISION : KIND_REPLICA_SET, hash);
-    *revision = (struct revision){revision->object,
-                                  {object->kind, object->name},
-                                  live->pod.identity,
-                                  spec,
-                                  hash,
-                                  (int64_t)given.objects.count,
-                                  0};
+    *revision = (struct revision){.object = revision->object,
+                                  .owner = {.kind = object->kind, .name = object->name},
+                                  .identity = live->pod.identity,
+                                  .spec = spec,
+                                  .hash = hash,
+                                  .created_ms = (int64_t)given.objects.count};
     label_set set = live->pod.labels;
     EXTEND(set, {revision_label(object->kind), hash});
     const struct pod_form *form =
-        form_of(object->ns, set, spec, stateful ? revision->owner : (struct owner){KIND_REPLICA_SET, hash});
+        form_of(object->ns, set, spec,
+                stateful ? revision->owner : (struct owner){.kind = KIND_REPLICA_SET, .name = hash});
     struct workload_status *status = &live->status;
     char *rest = TEXT("%s", nodes);
     for (const char *node; (node = strtok_r(rest, " ", &rest)); revision->replicas++) {

@@ -1,6 +1,8 @@
 /* Builds the indexes of a struct cluster from the fixture's objects. */
 #include "fixture.h"
 
+#include "policy/model/ownership.h"
+
 /* The entry of that name, for the structs that end in their name. */
 static void *entry_in(struct table *table, const char *name, size_t name_offset, size_t size)
 {
@@ -20,9 +22,10 @@ static void index_object(struct cluster *cluster, struct object *object)
     struct space *space = ENTRY(space, &cluster->spaces, object->ns);
     space->objects[object->kind].arena = &given.arena;
     table_put(&space->objects[object->kind], object->name, object);
+    cluster->counts[object->kind]++;
     if (object->kind == KIND_REPLICA_SET || object->kind == KIND_CONTROLLER_REVISION) {
         const struct revision *revision = (const struct revision *)object;
-        struct family *family = ENTRY(family, &space->families, revision->owner.name);
+        struct family *family = ENTRY(family, &space->families, family_name(revision->owner));
         APPEND(&given.arena, family->revisions, revision);
     }
     if ((object->kind == KIND_DEPLOYMENT || object->kind == KIND_STATEFUL_SET) &&
@@ -49,10 +52,9 @@ static struct pod_group *group_of(struct cluster *cluster, const struct pod_form
     struct pod_group *group = NEW(&given.arena, struct pod_group);
     group->form = form;
     APPEND(&given.arena, space->groups, group);
-    if (form->owner.name) {
-        struct family *family = ENTRY(family, &space->families, form->owner.name);
-        APPEND(&given.arena, family->groups, group);
-    }
+    struct family *family = ENTRY(family, &space->families, family_name(form->owner));
+    APPEND(&given.arena, family->groups, group);
+    ownership_update_group(cluster, group);
     group_vector *repelling = form->spec->names_other_namespaces ? &cluster->repelling : &space->repelling;
     if (form->spec->anti_affinity.count > 0)
         APPEND(&given.arena, *repelling, group);

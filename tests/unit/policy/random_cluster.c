@@ -110,7 +110,7 @@ static void add_random_nodes(void)
         if (!one_in(12))
             EXTEND(node->metadata.labels, {ZONE, any_zone()});
         if (one_in(12))
-            EXTEND(node->taints, {"x.io/gpu", NULL, EFFECT_NO_SCHEDULE});
+            EXTEND(node->taints, {"x.io/gpu", NULL, EFFECT_NO_SCHEDULE, false});
         node->cordoned = one_in(12);
         node->ready = !one_in(25);
     }

@@ -234,7 +234,7 @@ TEST(a_node_that_exists_must_suit_the_pod)
         struct node *node = node_since("n2", CASES[row].ready, SECOND_MS);
         node->cordoned = CASES[row].cordoned;
         if (CASES[row].taint)
-            EXTEND(node->taints, {CASES[row].taint, NULL, EFFECT_NO_SCHEDULE});
+            EXTEND(node->taints, {CASES[row].taint, NULL, EFFECT_NO_SCHEDULE, false});
         assert_row(row, verdict_name(judged(crowded(asking(CASES[row].requests))).verdict),
                    verdict_name(CASES[row].expected));
     }

@@ -1,0 +1,46 @@
+#include "policy/headroom/helm_release.h"
+
+#include "policy/headroom/lookup.h"
+
+static bool same_annotation(const struct workload *a, const struct workload *b, const char *key)
+{
+    return text_equal(label_value(a->metadata.annotations, key), label_value(b->metadata.annotations, key));
+}
+
+static bool in_same_release(const struct workload *a, const struct workload *b)
+{
+    return same_annotation(a, b, RELEASE_NAME_KEY) && same_annotation(a, b, RELEASE_NAMESPACE_KEY);
+}
+
+static void add_workloads(struct release_members *members, const struct space *space,
+                          const struct workload *workload, struct arena *arena)
+{
+    for (enum kind kind = KIND_DEPLOYMENT; kind <= KIND_STATEFUL_SET; kind++)
+        FOR_EACH_ENTRY (entry, &space->objects[kind]) {
+            const struct workload *other = entry->value;
+            if (in_same_release(other, workload) && !same_object(&other->object, &workload->object))
+                APPEND(arena, members->workloads, other);
+        }
+}
+
+struct release_members release_members_beside(const struct cluster *cluster, const struct workload *workload,
+                                              bool all_namespaces, struct arena *arena)
+{
+    struct release_members members = {0};
+    const char *name = label_value(workload->metadata.annotations, RELEASE_NAME_KEY);
+    if (!name)
+        return members;
+    const struct space *own = cluster_space(cluster, workload->object.ns);
+    if (all_namespaces)
+        FOR_EACH_ENTRY (entry, &cluster->spaces)
+            add_workloads(&members, entry->value, workload, arena);
+    else
+        add_workloads(&members, own, workload, arena);
+    FOR_EACH (group, own->groups) {
+        const struct pod_form *form = (*group)->form;
+        if (form->owner.kind == KIND_OTHER &&
+            text_equal(label_value(form->labels, "app.kubernetes.io/instance"), name))
+            APPEND(arena, members.other_pods, *group);
+    }
+    return members;
+}
