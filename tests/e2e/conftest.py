@@ -43,6 +43,13 @@ def control_plane(tools: Tools, tmp_path_factory: pytest.TempPathFactory) -> Ite
         yield plane
 
 
+@pytest.fixture(scope="module")
+def stock_controllers(control_plane: ControlPlane) -> Iterator[None]:
+    """For a whole file of tests, because each change of controller manager takes seconds."""
+    with control_plane.stock_controllers():
+        yield
+
+
 @pytest.fixture(scope="session")
 def kubelet(control_plane: ControlPlane) -> Iterator[Kubelet]:
     with Kubelet(control_plane.api) as stand_in:

@@ -2,8 +2,9 @@
 import http.client
 import json
 import secrets
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, Iterator, Sequence
 
 from .api import Api, ApiError
 from .process import Argument, Daemon, free_port, run
@@ -16,6 +17,9 @@ CONTROLLERS = ("deployment", "replicaset", "statefulset", "job", "resourcequota"
 ADMIN = "admin"
 USERS = (ADMIN, "controller-manager", "scheduler")
 CLIENT_QPS = 2000
+FAST_CLIENT = (f"--kube-api-qps={CLIENT_QPS}", f"--kube-api-burst={CLIENT_QPS}")
+# No node sends heartbeats, so none may be missed.
+NODE_MONITOR = ("--node-monitor-grace-period=24h", "--node-monitor-period=1s")
 # Memory is cheaper here than the time that Go spends collecting it.
 GO_ENVIRONMENT = {"GOGC": "300"}
 AUDIT_POLICY = {
@@ -47,7 +51,7 @@ class ControlPlane:
         self.etcd = self._etcd(etcd_url)
         self.api_server = self._api_server(etcd_url, [*(self._audit_flags() if audit else ()),
                                                       *api_server_flags])
-        self.controller_manager = self._controller_manager(controllers)
+        self.controller_manager = self._controller_manager(controllers, FAST_CLIENT)
         self.scheduler = self._scheduler()
 
     def __enter__(self) -> "ControlPlane":
@@ -68,6 +72,19 @@ class ControlPlane:
     def start_api_server(self) -> None:
         self.api_server.start()
         until(self._ready, "the API server to be ready", timeout=180, interval=0.2)
+
+    @contextmanager
+    def stock_controllers(self) -> Iterator[None]:
+        """Run the controller manager at its default request rate, and with the node lifecycle controller."""
+        usual = self.controller_manager
+        with usual.stopped():
+            self.controller_manager = self._controller_manager((*CONTROLLERS, "nodelifecycle"), NODE_MONITOR)
+            try:
+                self.controller_manager.start()
+                yield
+            finally:
+                self.controller_manager.stop()
+                self.controller_manager = usual
 
     def client(self, token: str) -> Api:
         return Api(self.port, self.ca, token)
@@ -127,14 +144,13 @@ class ControlPlane:
             "--service-cluster-ip-range=127.96.0.0/16",
             "--disable-admission-plugins=TaintNodesByCondition,ServiceAccount", *flags)
 
-    def _controller_manager(self, controllers: Sequence[str]) -> Daemon:
+    def _controller_manager(self, controllers: Sequence[str], flags: Sequence[str]) -> Daemon:
         kubeconfig = self.write_kubeconfig("controller-manager", self.tokens["controller-manager"])
         return self._daemon(
             self.tools.controller_manager, f"--kubeconfig={kubeconfig}", "--secure-port=0",
             "--leader-elect=false", f"--controllers={','.join(controllers)}",
             # A claim that the binder sees before its volume waits for the next full pass.
-            "--pvclaimbinder-sync-period=1s",
-            f"--kube-api-qps={CLIENT_QPS}", f"--kube-api-burst={CLIENT_QPS}")
+            "--pvclaimbinder-sync-period=1s", *flags)
 
     def _scheduler(self) -> Daemon:
         kubeconfig = self.write_kubeconfig("scheduler", self.tokens["scheduler"])
