@@ -1,6 +1,6 @@
 """A quick sample of the differential test. `tests/run differential run` plays many more."""
 from differential.fixes import try_fixes
-from differential.generate import FEATURES, generate
+from differential.generate import FEATURES, REMOVALS, generate
 from differential.play import record
 from differential.score import AGREED, Score
 
@@ -11,7 +11,8 @@ SAMPLE = 40
 def test_the_generator_repeats_itself_and_uses_every_feature():
     cases = [generate(SEED, number) for number in range(300)]
     assert cases == [generate(SEED, number) for number in range(300)]
-    assert {name for case in cases for name in case.features} == {feature.__name__ for feature in FEATURES}
+    used = {name for case in cases for name in case.features}
+    assert used == {feature.__name__ for feature in (*FEATURES, *REMOVALS)}
 
 
 def test_verdicts_agree_with_the_control_plane_and_fixes_finish(tools):

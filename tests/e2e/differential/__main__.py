@@ -13,7 +13,7 @@ from harness.tools import MissingTool, find_tools
 
 from .case import Case
 from .fixes import try_fixes
-from .generate import generate
+from .generate import REMOVAL_SHARE, generate
 from .play import record
 from .score import Score
 
@@ -65,6 +65,8 @@ def parse_arguments() -> argparse.Namespace:
         command = commands.add_parser(name, help=job)
         command.add_argument("--seed", type=int, default=1)
         command.add_argument("--cases", type=int, default=600)
+        command.add_argument("--removals", type=float, default=REMOVAL_SHARE, metavar="SHARE",
+                             help="the share of cases, from 0 to 1, in which a workload is deleted first")
         command.add_argument("--output", type=Path, default=Path("build/rollouts.jsonl.gz"))
     commands.add_parser("score", help="score Berth on a recording").add_argument("file", type=Path)
     return parser.parse_args()
@@ -77,7 +79,7 @@ def main() -> bool:
     if arguments.command == "score":
         with gzip.open(arguments.file, "rt") as lines:
             return report_score([json.loads(line) for line in lines])
-    cases = [generate(arguments.seed, number) for number in range(arguments.cases)]
+    cases = [generate(arguments.seed, number, arguments.removals) for number in range(arguments.cases)]
     records = record_all(cases, arguments.output)
     if arguments.command == "record":
         return True

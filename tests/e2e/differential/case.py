@@ -23,6 +23,14 @@ class Room:
         return max(0, int(self.pods * demand) + self.units)
 
 
+@dataclass(frozen=True)
+class Removal:
+    """A workload that is deleted before Berth is asked, while its pods are still there."""
+    workload: Object
+    cascade: str
+    collected: bool  # the garbage collector has marked or orphaned what it owned
+
+
 @dataclass
 class Case:
     """The old workload first rolls out on roomy nodes. Then the limits close in around it."""
@@ -48,6 +56,10 @@ class Case:
     installed: bool = True
     unready_old_pods: int = 0
     unfinished_pod: Optional[Object] = None
+    # The old workload's name, and the label by which it selects its pods.
+    old_name: str = "api"
+    old_app: str = "api"
+    removal: Optional[Removal] = None
 
     @property
     def namespace(self) -> str:
@@ -71,6 +83,13 @@ class Case:
             return objects.job("api", pod, self.namespace, {"helm.sh/hook": "pre-upgrade"}, **self.settings)
         build = objects.deployment if self.kind == "Deployment" else objects.stateful_set
         return build("api", pod, replicas, self.namespace, **self.settings)
+
+    def old_workload(self, pod: Object) -> Object:
+        built = self.workload(pod, self.replicas)
+        built["metadata"]["name"] = self.old_name
+        built["spec"]["selector"]["matchLabels"]["app"] = self.old_app
+        built["spec"]["template"]["metadata"]["labels"]["app"] = self.old_app
+        return built
 
     def change(self) -> Object:
         return self.workload(self.new_pod, self.new_replicas)

@@ -6,7 +6,7 @@ from harness import objects
 from harness.api import Object
 from harness.tools import kubernetes_at_least
 
-from . import history, placement, resources
+from . import history, placement, removal, resources
 from .case import CASE_LABEL, NEW, OLD, ZONE, Case
 from .draw import ENOUGH, SHORT, add_tenant, chance
 
@@ -25,6 +25,12 @@ FEATURES: dict[Callable[[Case, Random], None], float] = {
 if not kubernetes_at_least(34):
     del FEATURES[resources.pod_level_requests]  # the API server would drop them
 NEED_OLD_PODS = (history.first_install, history.unready_old_pods, history.unfinished_rollout)
+# At most one of these applies, after the others. All but the first delete the old workload.
+REMOVALS: dict[Callable[[Case, Random], None], float] = {
+    removal.deleted_neighbour: 2, removal.recreation: 3, removal.renaming: 1.5, removal.adopted_orphans: 3,
+    removal.unmatched_orphans: 1.5,
+}
+REMOVAL_SHARE = 0.2
 
 
 def _deployment_settings(rng: Random) -> Object:
@@ -83,7 +89,7 @@ def _add_nodes(case: Case, rng: Random) -> None:
             add_tenant(case, rng, name)
 
 
-def generate(seed: int, number: int) -> Case:
+def generate(seed: int, number: int, removal_share: float = REMOVAL_SHARE) -> Case:
     name = f"s{seed}-{number}"
     rng = Random(name)
     case = _workload(name, rng)
@@ -93,4 +99,9 @@ def generate(seed: int, number: int) -> Case:
         if feature in chosen and (case.installed or feature not in NEED_OLD_PODS):
             feature(case, rng)
             case.features.append(feature.__name__)
+    if chance(rng, removal_share):
+        feature = (rng.choices(list(REMOVALS), list(REMOVALS.values()))[0] if case.installed
+                   else removal.deleted_neighbour)
+        feature(case, rng)
+        case.features.append(feature.__name__)
     return case

@@ -32,10 +32,21 @@ def _outcome(api: Api, change: Object) -> Object:
     evidence = [*sorted(set(filter(None, map(unschedulable_reason, pods)))),
                 *(event["message"] for event in refusals[-1:]),
                 *(f"pod {pod['metadata']['name']} is not Ready" for pod in pods
-                  if pod["status"]["phase"] == "Running" and not is_ready(pod))]
+                  if pod["status"]["phase"] == "Running" and not is_ready(pod)),
+                *_taken_names(api, change)]
     if not evidence:
         raise AssertionError(f"{kind} {namespace}/{name} is unfinished, and nothing says why")
     return {"outcome": "stalls", "evidence": evidence}
+
+
+def _taken_names(api: Api, change: Object) -> list[str]:
+    """The StatefulSet controller emits no Event when a pod that it cannot adopt has a name that it needs."""
+    kind, name, namespace = address(change)
+    if kind != "StatefulSet":
+        return []
+    needed = {f"{name}-{ordinal}" for ordinal in range(change["spec"]["replicas"])}
+    return [f"the name {pod['metadata']['name']} is taken" for pod in api.items("Pod", namespace)
+            if pod["metadata"]["name"] in needed and not labelled(app=name)(pod)]
 
 
 def record(tools: Tools, cases: list[Case]) -> list[Object]:

@@ -2,12 +2,14 @@
 from harness import objects
 from harness.api import Api, ApiError, Object, address
 from harness.kubelet import Hold, labelled, running_image
+from harness.wait import until
 
-from .case import UNFINISHED, Case
+from .case import UNFINISHED, Case, Removal
 from .demand import pod_demand, quantity
 from .history import LEAVING
 from .placement import CORDON, NOT_READY
-from .stage import Stage
+from .removal import delete, doomed_pods, is_collected
+from .stage import SETTLE_TIMEOUT, Stage
 
 SAVED_KINDS = ("Namespace", "Node", "Pod", "Deployment", "ReplicaSet", "StatefulSet", "ControllerRevision",
                "Job", "ResourceQuota", "LimitRange", "PriorityClass", "RuntimeClass", "PersistentVolume",
@@ -28,9 +30,27 @@ def prepare(stage: Stage, cases: list[Case]) -> list[Object]:
     stage.drain()
     stage.each(lambda case: _start_unfinished_rollout(api, case), cases)
     stage.settle()
-    with stage.without_scheduler():
+    removals = [case.removal for case in cases if case.removal]
+    doomed = {pod["metadata"]["uid"] for removal in removals for pod in doomed_pods(api, removal)}
+    stage.kubelet.hold(Hold.TERMINATING, lambda pod: pod["metadata"]["uid"] in doomed)
+    collected = [removal for removal in removals if removal.collected]
+    stage.each(lambda removal: delete(api, removal), collected)
+    _wait_collected(stage, collected)
+    with stage.without_scheduler(), stage.without_controllers():
+        stage.each(lambda removal: delete(api, removal), [each for each in removals if not each.collected])
         stage.each(api.create, [pod for case in cases for pod in case.queued])
-        return _save(api, cases)
+        clusters = _save(api, cases)
+    _wait_collected(stage, removals)
+    return clusters
+
+
+def _wait_collected(stage: Stage, removals: list[Removal]) -> None:
+    """The probes of `drain` do not queue behind the garbage collector."""
+    for removal in removals:
+        until(lambda: is_collected(stage.api, removal), f"the deletion of {address(removal.workload)}",
+              SETTLE_TIMEOUT, interval=0.1)
+    if removals:
+        stage.drain()
 
 
 def _create_surroundings(api: Api, case: Case) -> None:
@@ -41,7 +61,7 @@ def _create_surroundings(api: Api, case: Case) -> None:
 
 def _create_old_workload(api: Api, case: Case) -> None:
     if case.installed:
-        api.create(case.workload(case.old_pod, case.replicas))
+        api.create(case.old_workload(case.old_pod))
 
 
 def _new_pod(api: Api, case: Case) -> Object:
@@ -64,7 +84,7 @@ def _close_in(api: Api, case: Case) -> list[str]:
         _shrink_node(api, case, name, [pod for pod in pods if pod["spec"].get("nodeName") == name], new_pod)
     for pod in filter(labelled(**LEAVING), pods):
         api.delete(*address(pod))
-    old_pods = [pod["metadata"]["uid"] for pod in filter(labelled(app="api"), pods)]
+    old_pods = [pod["metadata"]["uid"] for pod in filter(labelled(app=case.old_app), pods)]
     return old_pods[:case.unready_old_pods]
 
 
@@ -92,7 +112,7 @@ def _set_quotas(api: Api, case: Case) -> None:
 
 def _start_unfinished_rollout(api: Api, case: Case) -> None:
     if case.unfinished_pod:
-        api.replace(case.workload(case.unfinished_pod, case.replicas))
+        api.replace(case.old_workload(case.unfinished_pod))
 
 
 def _save(api: Api, cases: list[Case]) -> list[Object]:

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Callable, Iterable, Iterator, TypeVar
+from typing import Callable, ContextManager, Iterable, Iterator, TypeVar
 
 from harness import objects
 from harness.api import Object, address
@@ -19,7 +19,8 @@ from .resources import priority_classes
 
 T = TypeVar("T")
 R = TypeVar("R")
-CONTROLLERS = ("deployment", "replicaset", "statefulset", "job", "resourcequota", "persistentvolume-binder")
+CONTROLLERS = ("deployment", "replicaset", "statefulset", "job", "resourcequota", "persistentvolume-binder",
+               "garbagecollector")
 PROBES = "probes"
 SETTLE_TIMEOUT = 900
 
@@ -77,6 +78,9 @@ class Stage:
         with self._plane.scheduler.stopped():
             yield
         self.drain()
+
+    def without_controllers(self) -> ContextManager[None]:
+        return self._plane.controller_manager.frozen()
 
     def settle(self) -> None:
         """Wait until even a restart moves no pod: what is unfinished then has stalled."""
