@@ -1,5 +1,6 @@
 #include "server/admission/claims.h"
 
+#include "server/admission/order_lease.h"
 #include "server/admission/queue_lease.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
@@ -46,6 +47,8 @@ static bool try_once(struct exchange *exchange, struct lease_call *call, struct 
 {
     arena_reset(&exchange->arena);
     call->timeout_ms = exchange->deadline_ms - clock_monotonic_ms();
+    if (exchange->first->order)
+        return order_lease_exchange(call, exchange->first, exchange->deadline_ms, error);
     if (!queue_lease_get(call, exchange->first->group, &exchange->stored, error))
         return false;
     if (exchange->stored.state == RECORD_NEWER)
@@ -77,17 +80,28 @@ static void carry_out(const struct claims *claims, struct turn_claim *first)
     arena_free(&exchange.arena);
     if (done)
         return;
-    log_write(LOG_WARNING, "cannot claim a turn in stagger group %s: %s", first->group->name, error.text);
+    if (first->order)
+        log_write(LOG_WARNING, "cannot keep the order of writes in namespace %s: %s", first->order->ns,
+                  error.text);
+    else
+        log_write(LOG_WARNING, "cannot claim a turn in stagger group %s: %s", first->group->name, error.text);
     for (struct turn_claim *claim = first; claim; claim = claim->next_taken) {
         claim->failed = true;
         claim->error = error;
     }
 }
 
-static bool is_first_of_its_group(const struct claims *claims, const struct turn_claim *claim)
+static bool same_lease(const struct turn_claim *a, const struct turn_claim *b)
+{
+    if (a->order || b->order)
+        return a->order && b->order && text_equal(a->order->ns, b->order->ns);
+    return text_equal(a->group->name, b->group->name);
+}
+
+static bool is_first_for_its_lease(const struct claims *claims, const struct turn_claim *claim)
 {
     const struct turn_claim *other = claims->first;
-    while (other != claim && !text_equal(other->group->name, claim->group->name))
+    while (other != claim && !same_lease(other, claim))
         other = other->next;
     return other == claim;
 }
@@ -96,7 +110,7 @@ static void take_followers(struct turn_claim *first)
 {
     struct turn_claim *last = first;
     for (struct turn_claim *claim = first->next; claim; claim = claim->next)
-        if (text_equal(claim->group->name, first->group->name))
+        if (same_lease(claim, first))
             last = last->next_taken = claim;
 }
 
@@ -128,7 +142,7 @@ void claims_make(struct claims *claims, struct turn_claim *claim)
     while (*end)
         end = &(*end)->next;
     *end = claim;
-    while (!claim->done && !is_first_of_its_group(claims, claim))
+    while (!claim->done && !is_first_for_its_lease(claims, claim))
         pthread_cond_wait(&claims->exchanged, &claims->lock);
     if (!claim->done) {
         take_followers(claim);

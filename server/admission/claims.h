@@ -2,6 +2,7 @@
  * Claims turns by conditional writes to the group's Lease. A process has one exchange under way for each
  * group. Claims that arrive meanwhile go together in the next one, which one of their threads carries out for
  * all, so a burst costs a few writes and a claim waits for at most two exchanges.
+ * A place in a namespace's order of writes is claimed in the same way, on a Lease of its own.
  *
  * The lock guards the list and each listed claim's `done`. It is never held together with the cache's.
  */
@@ -9,6 +10,7 @@
 
 #include <pthread.h>
 
+#include "policy/stagger/order.h"
 #include "policy/stagger/queue.h"
 #include "server/cluster/cache.h"
 
@@ -26,12 +28,20 @@ static inline struct claims claims_of(struct kube *kube, const char *ns, struct 
     return (struct claims){kube, ns, cache, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL};
 }
 
-/* Set the first four members, and leave the rest zero. */
+struct order_claim {
+    const char *ns;
+    const struct arrival *arrival;
+    const struct order_answer *answer; /* NULL to ask first: only a superseded write is then recorded */
+    struct standing standing;          /* the result */
+};
+
+/* Set the first four members, or `deadline_ms` and `order`, and leave the rest zero. */
 struct turn_claim {
     const struct stagger_group *group;
     const struct rollout *rollout;
     bool only_asks;      /* it gets its answer and changes nothing */
     int64_t deadline_ms; /* on the monotonic clock; its own exchange ends by then */
+    struct order_claim *order;
 
     struct turn turn;
     int64_t answered_ms; /* the turn's wait counts from here */

@@ -1,6 +1,7 @@
 /* What stagger needs to know of a change, gathered while the cache's lock is held. */
 #pragma once
 
+#include "policy/stagger/order.h"
 #include "policy/stagger/queue.h"
 #include "server/admission/subject.h"
 #include "server/admission/warnings.h"
@@ -13,7 +14,9 @@ struct stagger_part {
     struct slot slot;
     struct stagger_group group;
     struct rollout rollout;
-    const char *outcome; /* started, shared, delayed, overflow, refused or unclaimed; NULL for none */
+    bool ordered; /* `arrival` is set: it may supersede a waiter or be one, even if it takes no turn */
+    struct arrival arrival;
+    const char *outcome; /* the audit log's `stagger`, or NULL */
     int64_t start_ms;    /* when it is admitted, or 0 */
 };
 

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "server/admission/warnings.h"
+#include "server/audit/line.h"
 #include "server/base/clock.h"
 
 struct work {
@@ -138,6 +139,45 @@ static void take_turn(struct work *work)
     }
 }
 
+static void refuse_superseded(struct work *work, const struct write_name *by)
+{
+    const char *later = "its pod template was changed, or it was deleted, in the meantime";
+    if (by->at_ms)
+        later = arena_printf(work->arena, "%s asked for template %s at %s",
+                             by->manager[0] ? by->manager : "a client", template_tag_format(by->tag).text,
+                             timestamp_format(by->at_ms).text);
+    struct decision *decision = &work->decision;
+    start_at(work, "superseded", 0);
+    decision->would_refuse = true;
+    decision->retry_after_seconds = 0;
+    work->warnings.lines.count = 0;
+    decision->refusal = arena_printf(work->arena,
+                                     "this change to %s was superseded while it waited: %s\n"
+                                     "  to replace the later change with this one, send it again",
+                                     work->subject, later);
+}
+
+/* False when the write is superseded, or the order cannot be kept. The second refuses nothing. */
+static bool claim_order(struct work *work, const struct order_answer *answer)
+{
+    struct order_claim order = {work->question->review->ns, &work->decision.stagger.arrival,
+                                .answer = answer};
+    struct turn_claim claim = {.deadline_ms = work->question->deadline_ms, .order = &order};
+    claims_make(work->claims, &claim);
+    if (!claim.failed && order.standing.superseded)
+        refuse_superseded(work, &order.standing.by);
+    return !claim.failed && !order.standing.superseded;
+}
+
+static struct order_answer answer_of(const struct decision *decision)
+{
+    if (decision->retry_after_seconds)
+        return (struct order_answer){ANSWER_DELAY, decision->retry_after_seconds * SECOND_MS};
+    if (decision->refusal)
+        return (struct order_answer){ANSWER_REFUSE, 0};
+    return (struct order_answer){ANSWER_ADMIT, max64(0, decision->stagger.start_ms - clock_now_ms())};
+}
+
 static void decide(void *context)
 {
     struct work *work = context;
@@ -146,10 +186,19 @@ static void decide(void *context)
     work->only_asked = why_only_asked(work);
     FOR_EACH (warning, work->decision.warnings)
         APPEND(work->arena, work->warnings.lines, *warning);
-    if (work->decision.stagger.slot.count)
-        keep_slot(work, work->decision.stagger.slot);
-    else
+    const struct stagger_part *part = &work->decision.stagger;
+    bool ordered = part->ordered && !work->question->server_dry_run;
+    /* Asked first, so that a superseded write uses up no turn. */
+    if (ordered && part->group.name)
+        ordered = claim_order(work, NULL);
+    if (part->slot.count)
+        keep_slot(work, part->slot);
+    else if (part->group.name && !work->decision.refusal)
         take_turn(work);
+    if (ordered) {
+        struct order_answer answer = answer_of(&work->decision);
+        claim_order(work, &answer);
+    }
     /* A client prints the warnings of every attempt, so they are kept for the last. */
     work->decision.warnings =
         work->decision.retry_after_seconds ? (text_list){0} : text_list_of(work->warnings.lines);
@@ -158,7 +207,7 @@ static void decide(void *context)
 void turns_decide(struct claims *claims, const struct turn_question *question, struct decision *decision,
                   struct arena *arena)
 {
-    if (!decision->stagger.group.name && !decision->stagger.slot.count)
+    if (!decision->stagger.group.name && !decision->stagger.slot.count && !decision->stagger.ordered)
         return;
     struct work work = {.claims = claims,
                         .question = question,

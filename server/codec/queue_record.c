@@ -1,46 +1,9 @@
 #include "server/codec/queue_record.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "policy/model/timestamp.h"
-#include "server/codec/writer.h"
+#include "server/codec/record_rows.h"
 
-enum { VERSION = 1, DIGEST_DIGITS = 16 };
-
-/* Reads values one after another, and remembers whether any was wrong. */
-struct reader {
-    const struct json *next;
-    bool damaged;
-};
-
-static const struct json *take(struct reader *reader)
-{
-    const struct json *value = reader->next;
-    reader->next = value ? json_next(value) : NULL;
-    return value;
-}
-
-static int64_t read_count(struct reader *reader, const struct json *value)
-{
-    int64_t count = 0;
-    reader->damaged |= !json_integer(value, &count) || count < 0;
-    return count;
-}
-
-static const char *read_text(struct reader *reader, const struct json *value)
-{
-    reader->damaged |= !json_string(value);
-    return json_string(value) ? json_string(value) : "";
-}
-
-static uint64_t take_digest(struct reader *reader)
-{
-    const char *text = read_text(reader, take(reader));
-    reader->damaged |= strspn(text, "0123456789abcdef") != DIGEST_DIGITS || strlen(text) != DIGEST_DIGITS;
-    return strtoull(text, NULL, 16);
-}
+enum { VERSION = 1 };
 
 static struct started read_started(struct reader *reader, const struct json *row)
 {
@@ -77,12 +40,6 @@ static struct waiter read_waiter(struct reader *reader, const struct json *row)
     return waiter;
 }
 
-static const struct json *read_rows(struct reader *reader, const struct json *rows, size_t most)
-{
-    reader->damaged |= json_type(rows) != JSON_ARRAY || json_count(rows) > most;
-    return reader->damaged ? NULL : rows;
-}
-
 enum record_state queue_record_read(const char *text, struct queue_record *record, struct arena *arena)
 {
     *record = (struct queue_record){0};
@@ -109,13 +66,6 @@ enum record_state queue_record_read(const char *text, struct queue_record *recor
         return RECORD_DAMAGED;
     *record = read;
     return RECORD_READ;
-}
-
-static void write_digest(struct writer *writer, uint64_t digest)
-{
-    char text[DIGEST_DIGITS + 1];
-    snprintf(text, sizeof text, "%016" PRIx64, digest);
-    write_string(writer, NULL, text);
 }
 
 static void write_started(struct writer *writer, const struct started *started)

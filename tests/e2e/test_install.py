@@ -48,7 +48,7 @@ def test_install_upgrade_and_uninstall(cluster, installation, sweeper, tool):
 
     for name in ("first", "second"):
         cluster.kubectl_apply(objects.deployment(name, objects.pod_spec("0"), namespace="paced"))
-    until(lambda: len(cluster.api.items("Lease", OWN_NAMESPACE)) >= 2, "the leader's Lease and the queue's")
+    until(lambda: len(cluster.api.items("Lease", OWN_NAMESPACE)) >= 3, "the leader's and stagger's Leases")
     assert "berth_forbidden_requests_total" not in server.get("/metrics")[1]
 
     installation.uninstall(tool)

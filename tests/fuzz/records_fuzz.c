@@ -1,5 +1,6 @@
 /* What Berth keeps on Leases. Whatever it reads there and works on, it can write and read again. */
 #include "fuzz.h"
+#include "server/codec/order_record.h"
 #include "server/codec/queue_record.h"
 #include "server/codec/seat_record.h"
 #include "server/controller/start_record.h"
@@ -33,6 +34,20 @@ static void check_queue(const char *text, struct arena *arena)
     REQUIRE(again.queue.started.count == record.queue.started.count);
     queue_record_write(&second, &again);
     REQUIRE(fuzz_same_json(buffer_text(&first), buffer_text(&second)));
+}
+
+static void check_order(const char *text, struct arena *arena)
+{
+    known_writes writes, again;
+    if (order_record_read(text, &writes, arena) != RECORD_READ)
+        return;
+    order_settle(&writes, FUZZ_NOW_MS);
+    struct arrival arrival = {.from = 2, .to = 3, .reach = REACHES_ALL, .name = {.at_ms = FUZZ_NOW_MS}};
+    order_record(&writes, &arrival, (struct order_answer){ANSWER_DELAY, SECOND_MS}, FUZZ_NOW_MS, arena);
+    CLEANUP(buffer_free) struct buffer written = {0};
+    order_record_write(&written, &writes);
+    REQUIRE(order_record_read(buffer_text(&written), &again, arena) == RECORD_READ);
+    REQUIRE(again.count == writes.count);
 }
 
 static void check_seats(const char *text, struct arena *arena)
@@ -83,6 +98,7 @@ void fuzz_one(const char *input, size_t length, struct arena *arena)
 {
     (void)length;
     check_queue(input, arena);
+    check_order(input, arena);
     check_seats(input, arena);
     check_starts(input, arena);
 }

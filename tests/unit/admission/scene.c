@@ -33,6 +33,7 @@ struct review scene_creation(struct arena *arena, struct scene_deployment deploy
                            .ns = "shop",
                            .name = deployment.name,
                            .subresource = "",
+                           .field_manager = "",
                            .kind = KIND_DEPLOYMENT,
                            .object = scene_document(arena, deployment)};
 }

@@ -1,0 +1,14 @@
+/*
+ * Where a namespace's order of writes is kept. It is not on a queue's Lease: clock slots have no queue, a
+ * change can move its workload to another group, and version 0.1.0 drops what it does not know from a queue.
+ */
+#pragma once
+
+#include "server/admission/claims.h"
+#include "server/kube/lease.h"
+
+/* Answers `first` and the claims taken with it, in one read and at most one write. It never unwinds. */
+bool order_lease_exchange(struct lease_call *call, struct turn_claim *first, int64_t deadline_ms,
+                          struct error *error) MUST_USE;
+/* Whether this process saw a write wait in the namespace, and it may still come back. It calls nobody. */
+bool order_lease_expects_resend(const char *ns, int64_t now_ms);
