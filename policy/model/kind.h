@@ -43,6 +43,8 @@ enum kind kind_resembled(const char *api_version, const char *name);
 /* A set of kinds. */
 typedef uint32_t kind_set;
 #define KIND_BIT(kind) ((kind_set)1 << (kind))
+#define ALL_KINDS (KIND_BIT(KIND_COUNT) - 1)
+_Static_assert(KIND_OTHER < 8 * sizeof(kind_set), "kind_set needs a bit for each kind, and for KIND_OTHER");
 
 /* The first member of every model object. `ns` is "" for a cluster-scoped one. */
 struct object {

@@ -7,13 +7,14 @@
 #include "policy/suspension/pace.h"
 
 /* A plan holds the cache's lock, so further namespaces begin to wake in the next one. */
-enum { MOST_JUDGED = 4 };
+enum { MOST_JUDGED = 4, MOST_STEPS = HEADROOM_WORK_BUDGET / 8 };
 
 struct planner {
     const struct suspension_question *question;
     struct arena *arena;
     struct pace pace;
     int judged;
+    int64_t steps;
     struct suspension_plan plan;
 };
 
@@ -123,7 +124,7 @@ static bool plan_note(struct planner *planner, const struct survey *survey, stru
     if (standing(planner, &note) != STEP_OPEN)
         return true;
     bool wakes = intent->changed && survey->phase == PHASE_WAKING;
-    if (wakes && planner->judged++ >= MOST_JUDGED) {
+    if (wakes && (planner->judged++ >= MOST_JUDGED || planner->steps >= MOST_STEPS)) {
         planner->plan.next_ms = question->survey.now_ms;
         return false;
     }
@@ -134,8 +135,9 @@ static bool plan_note(struct planner *planner, const struct survey *survey, stru
                 arena_printf(arena, "%s, as of %s", intent->reason,
                              timestamp_format(question->survey.now_ms).text),
                 false});
-    const char *shortage =
-        wakes ? wake_shortage(question->survey.evidence, question->headroom, survey->members, arena) : NULL;
+    const char *shortage = wakes ? wake_shortage(question->survey.evidence, question->headroom,
+                                                 survey->members, &planner->steps, arena)
+                                 : NULL;
     if (shortage)
         APPEND(arena, plan->news, {"NoHeadroom", shortage, true});
     return true;

@@ -1,27 +1,21 @@
 #include "server/admission/admission.h"
 
 #include <inttypes.h>
-#include <pthread.h>
-#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "policy/headroom/lookup.h"
+#include "policy/headroom/needs.h"
+#include "server/admission/capacity.h"
 #include "server/admission/decision.h"
 #include "server/admission/holds.h"
 #include "server/admission/turn_metrics.h"
 #include "server/admission/turns.h"
 #include "server/audit/line.h"
 #include "server/base/clock.h"
-#include "server/base/heap.h"
 #include "server/base/metrics.h"
 
 enum {
-    PARSE_BYTES = 192 << 20,
-    ORDINARY_PARSE_BYTES = 1 << 20,
-    JUDGE_BYTES = 32 << 20,
-    WORTH_TRIMMING = 16 << 20,
-    LARGE_BODY = 128 << 10,
-    BENCHES = 8,
     REREAD_TIMEOUT_MS = 2000,
     CALLS_MS = 3500, /* for all calls to the API server; with a pause, inside the webhook's timeout of 5 s */
 };
@@ -40,95 +34,204 @@ struct admission {
     struct admission_setup setup;
     struct holds *holds;
     struct claims claims;
-    pthread_mutex_t large_review; /* JSON grows manyfold when parsed, so large reviews go one at a time */
-    sem_t benches; /* bounds those that parse or simulate at once; never held while calling the API server */
+    struct capacity capacity;
 };
 
 /* One review on its way. */
-struct hearing {
+struct request {
     struct admission *admission;
     const struct config *config;
     struct arena *arena;
     int64_t now_ms, started_us;
     struct review review;
     struct decision decision;
-    bool large;   /* holds large_review */
+    struct allowance allowance;
     bool starved; /* it could not be parsed, through no fault of its own */
     bool evidence_dated;
     int64_t evidence_age_ms;
+
+    /* What the latest decision saw. */
+    kind_set lapsed;
+    char ns_version[128];
+
+    /* What the next one is told. */
+    object_list overlay;
+    kind_set reread;
+    const char *doubt, *turn_doubt;
+    char lapse[128];
 };
 
-static void take_bench(struct admission *admission)
+#define TOO_LARGE_TO_WAIT "the review takes too much memory to wait for the API server"
+
+static const char *version_of(const struct namespace_object *ns)
 {
-    while (sem_wait(&admission->benches) != 0)
-        continue;
+    return ns && ns->metadata.version ? ns->metadata.version : "";
 }
 
-static void decide(struct hearing *hearing, object_list overlay, const char *doubt)
+/* The caller has a worker. */
+static void decide(struct request *request)
 {
-    struct admission *admission = hearing->admission;
-    const struct config *config = hearing->config;
+    struct admission *admission = request->admission;
+    const struct config *config = request->config;
     struct cache_view view;
     struct hold_loan loan;
     cache_read(admission->setup.cache, (struct age_limits){config->live_max_age_ms, config->saved_max_age_ms},
                &view);
-    view.evidence.overlay = overlay;
+    view.evidence.overlay = request->overlay;
     view.evidence.held =
-        holds_borrow(admission->holds, view.evidence.cluster, &hearing->review, &loan, hearing->arena);
-    struct question question = {.review = &hearing->review,
+        holds_borrow(admission->holds, view.evidence.cluster, &request->review, &loan, request->arena);
+    struct question question = {.review = &request->review,
                                 .evidence = &view.evidence,
+                                .view = &view,
                                 .config = config,
                                 .own_namespace = admission->setup.own_namespace,
-                                .doubt = doubt,
-                                .now_ms = hearing->now_ms};
-    hearing->decision = decision_make(&question, hearing->arena);
-    hearing->evidence_dated = view.dated;
-    hearing->evidence_age_ms = view.age_ms;
+                                .doubt = request->doubt,
+                                .turn_doubt = request->turn_doubt,
+                                .now_ms = request->now_ms};
+    request->decision = decision_make(&question, request->arena);
+    request->evidence_dated = view.dated;
+    request->evidence_age_ms = view.age_ms;
+    request->lapsed = view.lapsed;
+    snprintf(request->ns_version, sizeof request->ns_version, "%s",
+             version_of(evidence_find(&view.evidence, KIND_NAMESPACE, "", request->review.ns)));
     cache_release(admission->setup.cache);
     holds_return(&loan);
 }
 
-static void decide_again(struct hearing *hearing, object_list overlay, const char *doubt)
+static void decide_again(struct request *request)
 {
-    take_bench(hearing->admission);
-    decide(hearing, overlay, doubt);
-    sem_post(&hearing->admission->benches);
+    allowance_take_worker(&request->allowance);
+    decide(request);
+    allowance_return_worker(&request->allowance);
 }
 
-static int64_t calls_deadline_ms(const struct hearing *hearing)
+static int64_t calls_deadline_ms(const struct request *request)
 {
-    return hearing->started_us / 1000 + CALLS_MS;
+    return request->started_us / 1000 + CALLS_MS;
 }
 
-/* Helm may have raised a quota a moment ago, and its watch may not show that yet. */
-static void confirm_limits(struct hearing *hearing)
+static bool namespace_has_changed(const struct request *request)
 {
-    const char *ns = hearing->review.ns;
-    object_list overlay = {0};
+    FOR_EACH (object, request->overlay)
+        if ((*object)->kind == KIND_NAMESPACE && text_equal((*object)->name, request->review.ns))
+            return !text_equal(version_of((const struct namespace_object *)*object), request->ns_version);
+    return false;
+}
+
+/* Returns why it failed, or NULL. */
+static const char *reread(struct request *request, kind_set kinds)
+{
+    if (!allowance_begin_calls(&request->allowance))
+        return TOO_LARGE_TO_WAIT;
+    const char *ns = request->review.ns;
     struct error error;
-    int64_t timeout_ms = min64(REREAD_TIMEOUT_MS, calls_deadline_ms(hearing) - clock_monotonic_ms());
-    if (!cache_reread_limits(hearing->admission->setup.cache, ns, timeout_ms, hearing->arena, &overlay,
-                             &error)) {
-        log_write(LOG_WARNING, "cannot reread the quotas and limit ranges of %s: %s", ns, error.text);
-        decide_again(hearing, (object_list){0},
-                     "its namespace's quotas and limit ranges could not be reread");
-    } else if (overlay.count) {
-        decide_again(hearing, overlay, NULL);
+    int64_t timeout_ms = min64(REREAD_TIMEOUT_MS, calls_deadline_ms(request) - clock_monotonic_ms());
+    if (cache_reread(request->admission->setup.cache, ns, kinds, timeout_ms, request->arena,
+                     &request->overlay, &error)) {
+        request->reread |= kinds;
+        return NULL;
     }
+    log_write(LOG_WARNING, "cannot confirm a refusal in %s: %s", ns, error.text);
+    return kinds & LIMIT_KINDS ? "its namespace, quotas and limit ranges could not be reread"
+                               : "its namespace could not be reread";
 }
 
-static void hold_room(const struct hearing *hearing)
+/* Names a watch that the decision needed but that was not live, or gives NULL. A reread stands in for one. */
+static const char *find_lapse(struct request *request, kind_set needs)
 {
-    const struct decision *decision = &hearing->decision;
-    struct hold_terms terms = {decision->generation, hearing->config->hold_ms, decision->replicas};
-    if (!decision->refusal && decision->starts_pods && !hearing->review.dry_run && terms.duration_ms > 0)
-        holds_add(hearing->admission->holds, &hearing->review, terms, hearing->arena);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (needs & request->lapsed & ~request->reread & KIND_BIT(kind)) {
+            snprintf(request->lapse, sizeof request->lapse, "Berth's watch of %s is not live",
+                     KINDS[kind].plural);
+            return request->lapse;
+        }
+    return NULL;
 }
 
-static void write_answer(const struct hearing *hearing, struct buffer *answer)
+static kind_set kinds_to_reread(const struct request *request)
 {
-    const struct decision *decision = &hearing->decision;
-    const struct review *review = &hearing->review;
+    const struct decision *decision = &request->decision;
+    kind_set kinds = KIND_BIT(KIND_NAMESPACE) | (decision->finding.namespace_limit ? LIMIT_KINDS : 0);
+    return decision->would_refuse ? kinds & ~request->reread : 0;
+}
+
+/*
+ * An override may have been set a moment ago, or a quota raised, and no watch may show that yet. It runs in
+ * every mode, so that `wouldRefuse` is what `enforce` does. A second round is for a verdict that comes to
+ * rest on a limit.
+ */
+static void confirm_verdict(struct request *request)
+{
+    for (kind_set kinds; !request->doubt && (kinds = kinds_to_reread(request));) {
+        request->doubt = reread(request, kinds);
+        /* Even with no limit left in the overlay: the last one may have just been deleted. */
+        if (request->doubt || kinds & LIMIT_KINDS || namespace_has_changed(request))
+            decide_again(request);
+    }
+    if (request->doubt || !request->decision.would_refuse)
+        return;
+    request->doubt = find_lapse(request, request->decision.needs);
+    if (request->doubt)
+        decide_again(request);
+}
+
+static void take_turn(struct request *request)
+{
+    struct admission *admission = request->admission;
+    if (request->decision.stagger.group.name && !allowance_begin_calls(&request->allowance)) {
+        request->doubt = request->turn_doubt = TOO_LARGE_TO_WAIT;
+        decide_again(request);
+    }
+    struct turn_question question = {&request->review, request->config, admission->setup.dry_run,
+                                     calls_deadline_ms(request)};
+    turns_decide(&admission->claims, &question, &request->decision, request->arena);
+}
+
+/* A delay needs none of this: its client comes back, and is judged anew. */
+static void confirm_turn(struct request *request)
+{
+    kind_set needs = request->decision.needs & ROLLOUT_KINDS;
+    if (!(request->reread & KIND_BIT(KIND_NAMESPACE)))
+        request->turn_doubt = request->doubt ? request->doubt : reread(request, KIND_BIT(KIND_NAMESPACE));
+    if (!request->turn_doubt)
+        request->turn_doubt = find_lapse(request, needs);
+    if (!request->turn_doubt && !namespace_has_changed(request))
+        return;
+    if (!request->doubt)
+        request->doubt = request->turn_doubt;
+    decide_again(request);
+    confirm_verdict(request);
+    take_turn(request);
+}
+
+static bool refuses(const struct decision *decision)
+{
+    return decision->would_refuse || (decision->refusal && !decision->retry_after_seconds);
+}
+
+static void confirm_and_take_turn(struct request *request)
+{
+    bool live = cache_is_live(request->admission->setup.cache);
+    if (live)
+        confirm_verdict(request);
+    bool refused_already = refuses(&request->decision);
+    take_turn(request);
+    if (live && !refused_already && refuses(&request->decision))
+        confirm_turn(request);
+}
+
+static void hold_room(const struct request *request)
+{
+    const struct decision *decision = &request->decision;
+    struct hold_terms terms = {decision->generation, request->config->hold_ms, decision->replicas};
+    if (!decision->refusal && decision->starts_pods && !request->review.dry_run && terms.duration_ms > 0)
+        holds_add(request->admission->holds, &request->review, terms, request->arena);
+}
+
+static void write_answer(const struct request *request, struct buffer *answer)
+{
+    const struct decision *decision = &request->decision;
+    const struct review *review = &request->review;
     struct tag_text template = template_tag_format(decision->template);
     char generation[24];
     snprintf(generation, sizeof generation, "%" PRId64, decision->generation);
@@ -147,21 +250,21 @@ static void write_answer(const struct hearing *hearing, struct buffer *answer)
         {"template", decision->change ? template.text : NULL},
         {"change", decision->change},
     };
-    review_write_answer(answer, &(struct review_answer){.uid = hearing->review.uid,
+    review_write_answer(answer, &(struct review_answer){.uid = request->review.uid,
                                                         .refusal = decision->refusal,
                                                         .retry_after_seconds = decision->retry_after_seconds,
                                                         .warnings = decision->warnings,
                                                         .annotations = {annotations, COUNT_OF(annotations)}});
 }
 
-static void record(const struct hearing *hearing)
+static void record(const struct request *request)
 {
-    const struct decision *decision = &hearing->decision;
+    const struct decision *decision = &request->decision;
     struct tag_text template = template_tag_format(decision->template);
     struct audit_line line = {
-        .time_ms = decision->stagger.start_ms ? decision->stagger.start_ms : hearing->now_ms,
-        .duration_us = clock_monotonic_us() - hearing->started_us,
-        .review = &hearing->review,
+        .time_ms = decision->stagger.start_ms ? decision->stagger.start_ms : request->now_ms,
+        .duration_us = clock_monotonic_us() - request->started_us,
+        .review = &request->review,
         .generation = decision->generation,
         .template = decision->change ? template.text : NULL,
         .change = decision->change,
@@ -177,74 +280,59 @@ static void record(const struct hearing *hearing)
         .allowed = !decision->refusal,
         .would_refuse = decision->would_refuse,
         .finding = &decision->finding,
-        .evidence_dated = hearing->evidence_dated,
-        .evidence_age_ms = hearing->evidence_age_ms,
+        .evidence_dated = request->evidence_dated,
+        .evidence_age_ms = request->evidence_age_ms,
     };
     CLEANUP(buffer_free) struct buffer text = {0};
     audit_line_write(&text, &line);
-    audit_log_add(hearing->admission->setup.audit_log, &text);
+    audit_log_add(request->admission->setup.audit_log, &text);
     metric_record(&DECISIONS, LABELS(line.mode, line.verdict, line.decision), 1);
     metric_record(&DURATION, NO_LABELS, (double)line.duration_us / 1e6);
     turn_metrics_count(decision);
 }
 
-static void release_memory(const struct hearing *hearing)
+static bool read_and_decide(struct request *request, const struct buffer *body, struct error *error)
 {
-    bool much = hearing->large && hearing->arena->reserved > WORTH_TRIMMING;
-    arena_reset(hearing->arena);
-    if (much)
-        heap_trim();
-}
-
-static bool read_and_decide(struct hearing *hearing, const struct buffer *body, struct error *error)
-{
-    struct arena *arena = hearing->arena;
-    take_bench(hearing->admission);
-    arena->limit = hearing->large ? PARSE_BYTES : ORDINARY_PARSE_BYTES;
-    arena->at_limit = false;
+    struct arena *arena = request->arena;
+    allowance_take_worker(&request->allowance);
+    allowance_begin_parsing(&request->allowance);
     const struct json *document = json_parse(arena, buffer_text(body), body->length, error);
-    bool well_formed = document && review_read(document, &hearing->review, error);
+    bool well_formed = document && review_read(document, &request->review, error);
     if (well_formed) {
-        arena->limit = arena->reserved + JUDGE_BYTES;
-        decide(hearing, (object_list){0}, NULL);
+        allowance_begin_judging(&request->allowance);
+        decide(request);
     } else {
-        hearing->starved = !document && arena->starved;
-        release_memory(hearing);
+        request->starved = !document && arena->starved;
+        allowance_release(&request->allowance);
     }
-    sem_post(&hearing->admission->benches);
+    allowance_return_worker(&request->allowance);
     return well_formed;
 }
 
 /* A short body can be costly to parse too, and then waits with the large ones. */
-static bool read_and_decide_in_turn(struct hearing *hearing, const struct buffer *body, struct error *error)
+static bool read_and_decide_by_size(struct request *request, const struct buffer *body, struct error *error)
 {
-    if (body->length <= LARGE_BODY) {
-        bool well_formed = read_and_decide(hearing, body, error);
-        if (well_formed || !hearing->arena->at_limit)
+    if (body_is_ordinary(body->length)) {
+        bool well_formed = read_and_decide(request, body, error);
+        if (well_formed || !request->arena->at_limit)
             return well_formed;
-        arena_free(hearing->arena);
+        arena_free(request->arena);
     }
-    pthread_mutex_lock(&hearing->admission->large_review);
-    hearing->large = true;
-    return read_and_decide(hearing, body, error);
+    allowance_make_large(&request->allowance);
+    return read_and_decide(request, body, error);
 }
 
-static bool hear(struct hearing *hearing, const struct buffer *body, struct buffer *answer,
-                 struct error *error)
+static bool answer_request(struct request *request, const struct buffer *body, struct buffer *answer,
+                           struct error *error)
 {
-    if (!read_and_decide_in_turn(hearing, body, error)) {
-        answer->failed |= hearing->starved;
-        return hearing->starved;
+    if (!read_and_decide_by_size(request, body, error)) {
+        answer->failed |= request->starved;
+        return request->starved;
     }
-    if (hearing->decision.refusal && hearing->decision.finding.namespace_limit)
-        confirm_limits(hearing);
-    struct admission *admission = hearing->admission;
-    struct turn_question question = {&hearing->review, hearing->config, admission->setup.dry_run,
-                                     calls_deadline_ms(hearing)};
-    turns_decide(&admission->claims, &question, &hearing->decision, hearing->arena);
-    hold_room(hearing);
-    write_answer(hearing, answer);
-    record(hearing);
+    confirm_and_take_turn(request);
+    hold_room(request);
+    write_answer(request, answer);
+    record(request);
     return true;
 }
 
@@ -252,16 +340,15 @@ bool admission_review(struct admission *admission, const struct buffer *body, st
                       struct buffer *answer, struct error *error)
 {
     BORROWED_CONFIG *config = live_config_borrow(admission->setup.config);
-    struct hearing hearing = {.admission = admission,
+    struct request request = {.admission = admission,
                               .config = config,
                               .arena = arena,
+                              .allowance = {&admission->capacity, arena},
                               .now_ms = clock_now_ms(),
                               .started_us = clock_monotonic_us()};
-    bool well_formed = hear(&hearing, body, answer, error);
-    release_memory(&hearing);
-    if (hearing.large)
-        pthread_mutex_unlock(&admission->large_review);
-    turns_pause(hearing.decision.stagger.start_ms);
+    bool well_formed = answer_request(&request, body, answer, error);
+    allowance_release(&request.allowance);
+    turns_pause(request.decision.stagger.start_ms);
     return well_formed;
 }
 
@@ -277,10 +364,10 @@ struct admission *admission_new(struct admission_setup setup, struct error *erro
         error_set(error, "out of memory");
         return NULL;
     }
-    *admission = (struct admission){setup, holds_new(setup.cache, error),
-                                    claims_of(setup.kube, setup.own_namespace, setup.cache),
-                                    .large_review = PTHREAD_MUTEX_INITIALIZER};
-    sem_init(&admission->benches, 0, BENCHES);
+    *admission = (struct admission){.setup = setup,
+                                    .holds = holds_new(setup.cache, error),
+                                    .claims = claims_of(setup.kube, setup.own_namespace, setup.cache)};
+    capacity_init(&admission->capacity);
     if (admission->holds)
         return admission;
     free(admission);

@@ -2,6 +2,8 @@
 
 #include "policy/headroom/change.h"
 #include "policy/headroom/hook.h"
+#include "policy/headroom/lookup.h"
+#include "policy/headroom/needs.h"
 #include "policy/outcome/course.h"
 #include "server/admission/subject.h"
 #include "server/admission/warnings.h"
@@ -20,7 +22,7 @@ static void read_namespace(struct work *work)
 {
     const struct question *question = work->question;
     const struct namespace_object *ns =
-        cluster_find(question->evidence->cluster, KIND_NAMESPACE, "", question->review->ns);
+        evidence_find(question->evidence, KIND_NAMESPACE, "", question->review->ns);
     if (ns)
         work->ns = ns->metadata;
     const char *label = label_value(work->ns.labels, MODE_LABEL);
@@ -93,7 +95,7 @@ static void consider_suspension(struct work *work, struct change change)
     const char *ns = question->review->ns;
     if (!(work->decision.starts_pods || change_starts_rollout(change)) ||
         suspension_value(rules, change.desired->metadata.annotations, GAVE_UP_KEY) ||
-        !namespace_is_suspended(rules, cluster_find(question->evidence->cluster, KIND_NAMESPACE, "", ns),
+        !namespace_is_suspended(rules, evidence_find(question->evidence, KIND_NAMESPACE, "", ns),
                                 question->own_namespace))
         return;
     const char *fate = change.desired->replicas > 0 ? "will be scaled to zero" : "stays at zero";
@@ -130,7 +132,9 @@ static void consider_refusal(struct work *work, struct change change)
     struct decision *decision = &work->decision;
     if (!decision->finding.refused || decision->rule != RULE_NONE)
         return;
-    const char *doubt = question->doubt ? question->doubt : missing_right(work, change);
+    /* Whoever refuses `unknown` has asked for refusals while Berth is cut off. */
+    bool doubted = question->doubt && decision->finding.verdict != VERDICT_UNKNOWN;
+    const char *doubt = doubted ? question->doubt : missing_right(work, change);
     if (doubt) {
         decision->rule = RULE_UNCONFIRMED;
         APPEND(work->arena, decision->finding.notes, doubt);
@@ -183,6 +187,16 @@ static void detach(struct finding *finding, struct arena *arena)
     }
 }
 
+static void waive_turn(struct work *work)
+{
+    struct decision *decision = &work->decision;
+    if (!work->question->turn_doubt || !(decision->stagger.group.name || decision->stagger.slot.count))
+        return;
+    decision->stagger = (struct stagger_part){0};
+    decision->rule = RULE_UNCONFIRMED;
+    warnings_add(&work->warnings, "admitted without waiting for its turn: %s", work->question->turn_doubt);
+}
+
 static const char *change_name(struct change change)
 {
     if (change_starts_rollout(change))
@@ -200,6 +214,9 @@ static void judge(struct work *work, const struct subject *subject)
     decision->generation = subject->generation;
     decision->change = change_name(change);
     decision->template = template_tag(change.desired);
+    decision->needs = change_needs(change);
+    if (question->view)
+        cache_view_narrow(question->view, decision->needs);
     decision->finding = headroom_judge(question->evidence, &question->config->headroom, change, work->arena);
     decision->rule = passing_rule(work, change);
     consider_suspension(work, change);
@@ -209,6 +226,7 @@ static void judge(struct work *work, const struct subject *subject)
     warn_of_decision(work);
     struct stagger_question stagger = {question, subject, work->ns.annotations, missing_right(work, change)};
     decision->stagger = stagger_part_of(&stagger, decision, &work->warnings);
+    waive_turn(work);
     detach(&decision->finding, work->arena);
 }
 

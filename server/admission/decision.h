@@ -5,14 +5,17 @@
 #include "server/admission/rule.h"
 #include "server/admission/stagger_part.h"
 #include "server/base/config.h"
+#include "server/cluster/cache.h"
 #include "server/codec/review.h"
 
 struct question {
     const struct review *review;
     const struct evidence *evidence;
+    struct cache_view *view; /* optional: the one that has the evidence, to narrow to what the change needs */
     const struct config *config;
     const char *own_namespace;
-    const char *doubt; /* why a refusal could not be confirmed, or NULL */
+    const char *doubt;      /* why a refusal could not be confirmed, or NULL */
+    const char *turn_doubt; /* why the change is not to wait for a turn, or NULL */
     int64_t now_ms;
 };
 
@@ -30,6 +33,7 @@ struct decision {
     struct stagger_part stagger;
 
     /* Of the change, when it could be read. */
+    kind_set needs;
     bool starts_pods;
     int32_t replicas;
     int64_t generation;

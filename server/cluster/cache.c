@@ -31,13 +31,13 @@ void cache_free(struct cache *cache)
     free(cache);
 }
 
-/* The first kind that stands in the way of any verdict, or KIND_OTHER. One with a known cause goes first. */
-static enum kind missing_kind(const struct cache *cache)
+/* The first kind that stands in the way of an answer, or KIND_OTHER. One with a known cause goes first. */
+static enum kind missing_kind(const struct cache *cache, kind_set needs)
 {
     enum kind missing = KIND_OTHER;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         const struct kind_state *state = &cache->kinds[kind];
-        if (state->standing == STANDING_READ ||
+        if (!(needs & KIND_BIT(kind)) || state->standing == STANDING_READ ||
             (state->standing == STANDING_UNREADABLE && !kind_is_essential(kind)))
             continue;
         if (*state->trouble.text)
@@ -51,7 +51,7 @@ static enum kind missing_kind(const struct cache *cache)
 static void set_standing(struct cache *cache, enum kind kind, enum kind_standing standing)
 {
     cache->kinds[kind].standing = standing;
-    cache->filled = cache->filled || missing_kind(cache) == KIND_OTHER;
+    cache->filled = cache->filled || missing_kind(cache, ALL_KINDS) == KIND_OTHER;
 }
 
 void cache_note_current(struct cache *cache, enum kind kind, int64_t contact_ms)
@@ -60,6 +60,13 @@ void cache_note_current(struct cache *cache, enum kind kind, int64_t contact_ms)
     cache->kinds[kind].contact_ms = contact_ms;
     cache->kinds[kind].trouble.text[0] = '\0';
     set_standing(cache, kind, STANDING_READ);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void cache_note_live(struct cache *cache, enum kind kind, int64_t until_ms)
+{
+    pthread_mutex_lock(&cache->lock);
+    cache->kinds[kind].live_until_ms = until_ms;
     pthread_mutex_unlock(&cache->lock);
 }
 
@@ -75,6 +82,7 @@ void cache_note_trouble(struct cache *cache, enum kind kind, const struct error 
 {
     pthread_mutex_lock(&cache->lock);
     cache->kinds[kind].trouble = *cause;
+    cache->kinds[kind].live_until_ms = 0;
     pthread_mutex_unlock(&cache->lock);
 }
 
@@ -130,11 +138,11 @@ static void add_trouble(struct cache_view *view, const struct kind_state *state)
         error_set(&view->why_unusable, "%s: %s", view->why_unusable.text, state->trouble.text);
 }
 
-static void date_live(const struct cache *cache, int64_t limit_ms, struct cache_view *view)
+static void date_live(const struct cache *cache, kind_set needs, int64_t limit_ms, struct cache_view *view)
 {
     enum kind oldest = KIND_POD;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        if (cache->kinds[kind].standing == STANDING_READ &&
+        if (needs & KIND_BIT(kind) && cache->kinds[kind].standing == STANDING_READ &&
             cache->kinds[kind].contact_ms < cache->kinds[oldest].contact_ms)
             oldest = kind;
     view->dated = true;
@@ -161,24 +169,24 @@ static void date_saved(const struct cache *cache, int64_t limit_ms, struct cache
                   timestamp_format(cache->taken_ms).text);
 }
 
-void cache_read(struct cache *cache, struct age_limits limits, struct cache_view *view)
+/* Under the cache's lock. Nodes and pods always count. */
+static void date_view(const struct cache *cache, kind_set needs, struct cache_view *view)
 {
-    *view = (struct cache_view){.evidence = {.cluster = store_read(cache->store), .live = cache->kube}};
-    pthread_mutex_lock(&cache->lock);
-    cache->live_limit_ms = limits.live_ms;
-    view->evidence.missing_gate_right = cache->missing_gate_right;
-    view->seats.count = cache->seats.count;
-    memcpy(view->seats.notes, cache->seats.notes, cache->seats.count * sizeof *cache->seats.notes);
-    view->evidence.seat_notes = seat_record_notes(&view->seats);
-    view->evidence.now_ms = cache->dated ? cache->taken_ms : clock_now_ms();
-    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+    int64_t now_ms = clock_monotonic_ms();
+    view->why_unusable.text[0] = '\0';
+    view->evidence.unreadable = view->lapsed = 0;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        needs |= kind_is_essential(kind) ? KIND_BIT(kind) : 0;
         if (cache->kinds[kind].standing == STANDING_UNREADABLE)
             view->evidence.unreadable |= KIND_BIT(kind);
-    if (cache->filled && cache->kube)
-        date_live(cache, limits.live_ms, view);
+        else if (cache->watchers && cache->kinds[kind].live_until_ms < now_ms)
+            view->lapsed |= KIND_BIT(kind);
+    }
+    enum kind missing = missing_kind(cache, needs);
+    if (cache->kube && (cache->filled || missing == KIND_OTHER))
+        date_live(cache, needs, view->limits.live_ms, view);
     else if (cache->dated)
-        date_saved(cache, limits.saved_ms, view);
-    enum kind missing = missing_kind(cache);
+        date_saved(cache, view->limits.saved_ms, view);
     if (missing != KIND_OTHER) {
         error_set(&view->why_unusable,
                   cache->kinds[missing].standing == STANDING_UNREAD
@@ -187,8 +195,35 @@ void cache_read(struct cache *cache, struct age_limits limits, struct cache_view
                   KINDS[missing].plural);
         add_trouble(view, &cache->kinds[missing]);
     }
-    pthread_mutex_unlock(&cache->lock);
     view->evidence.unusable = *view->why_unusable.text ? view->why_unusable.text : NULL;
+}
+
+void cache_read(struct cache *cache, struct age_limits limits, struct cache_view *view)
+{
+    *view = (struct cache_view){.evidence = {.cluster = store_read(cache->store), .live = cache->kube},
+                                .cache = cache,
+                                .limits = limits};
+    pthread_mutex_lock(&cache->lock);
+    cache->live_limit_ms = limits.live_ms;
+    view->evidence.missing_gate_right = cache->missing_gate_right;
+    view->seats.count = cache->seats.count;
+    memcpy(view->seats.notes, cache->seats.notes, cache->seats.count * sizeof *cache->seats.notes);
+    view->evidence.seat_notes = seat_record_notes(&view->seats);
+    view->evidence.now_ms = cache->dated ? cache->taken_ms : clock_now_ms();
+    date_view(cache, ALL_KINDS, view);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void cache_view_narrow(struct cache_view *view, kind_set needs)
+{
+    pthread_mutex_lock(&view->cache->lock);
+    date_view(view->cache, needs, view);
+    pthread_mutex_unlock(&view->cache->lock);
+}
+
+bool cache_is_live(const struct cache *cache)
+{
+    return cache->kube != NULL;
 }
 
 void cache_release(struct cache *cache)

@@ -41,17 +41,28 @@ struct cache_view {
     int64_t taken_ms, age_ms; /* of its oldest part */
     struct error why_unusable;
     struct seat_record seats;
+    struct cache *cache;
+    struct age_limits limits;
+    kind_set lapsed; /* readable kinds whose watch has broken or is overdue */
 };
 
 /* Takes the store's read lock until cache_release, also when the evidence is unusable. */
 void cache_read(struct cache *cache, struct age_limits limits, struct cache_view *view);
+/* Dates the view anew by these kinds alone, and says anew whether it is usable. Call it before cache_release.
+ */
+void cache_view_narrow(struct cache_view *view, kind_set needs);
 void cache_release(struct cache *cache);
 struct store *cache_store(struct cache *cache);
 
+/* False for a saved snapshot. */
+bool cache_is_live(const struct cache *cache);
+
+#define LIMIT_KINDS (KIND_BIT(KIND_QUOTA) | KIND_BIT(KIND_LIMIT_RANGE))
+
 /*
- * A namespace's ResourceQuotas and LimitRanges as the API server has them now, for evidence.overlay. One that
- * is cached but gone comes back empty. A saved snapshot gives no objects. Call it outside cache_read.
- * It never unwinds.
+ * Adds to `overlay` what the API server has now of these kinds: the namespace itself, or LIMIT_KINDS in it. A
+ * limit that is cached but gone comes back empty. Kinds that Berth may not read are passed over. Call it on a
+ * live cache, outside cache_read. It never unwinds.
  */
-bool cache_reread_limits(struct cache *cache, const char *ns, int64_t timeout_ms, struct arena *arena,
-                         object_list *overlay, struct error *error) MUST_USE;
+bool cache_reread(struct cache *cache, const char *ns, kind_set kinds, int64_t timeout_ms,
+                  struct arena *arena, object_list *overlay, struct error *error) MUST_USE;

@@ -50,6 +50,7 @@ enum listing filler_list(struct filler *filler, struct error *error)
     if (listing != LISTED)
         return listing;
     store_sweep(filler->cache->store, filler->kind);
+    cache_note_live(filler->cache, filler->kind, clock_monotonic_ms() + FIRST_WATCH_MS + OVERDUE_MS);
     if (!filler->incomplete)
         cache_note_current(filler->cache, filler->kind, started_ms);
     return LISTED;

@@ -19,6 +19,11 @@ void filler_init(struct filler *filler, struct cache *cache, enum kind kind);
 bool filler_take(void *context, enum event_type type, const struct json *object, struct arena *scratch,
                  struct error *error) MUST_USE;
 
+/* A watch that has not ended this long after its time is taken to hang. */
+#define OVERDUE_MS (2 * SECOND_MS)
+/* The watch that follows a list or a gap is short, since only its end shows that it has caught up. */
+#define FIRST_WATCH_MS SECOND_MS
+
 /* Lists the kind in place. After LISTED, what is gone is gone from the store, and the kind is current. */
 enum listing filler_list(struct filler *filler, struct error *error);
 /* For a kind that is not served, and for one that may not be read. */

@@ -1,15 +1,15 @@
-/* Reads a namespace's limits anew, since Helm may have raised them a moment before a review. */
+/* Reads a namespace and its limits anew, since they may have changed a moment before a review. */
 #include "server/base/clock.h"
 #include "server/cluster/cache_state.h"
 #include "server/codec/decode.h"
 #include "server/kube/collection.h"
 
-static const enum kind LIMIT_KINDS[] = {KIND_QUOTA, KIND_LIMIT_RANGE};
-
 struct rereading {
     struct arena *arena;
     const char *ns;
+    kind_set kinds;
     enum kind kind;
+    object_list earlier;
     const struct json *document;
     const struct cluster *cluster;
     struct error *error;
@@ -46,12 +46,12 @@ static bool was_listed(const struct rereading *rereading, enum kind kind, const 
     return false;
 }
 
-static void blank_the_gone(void *context)
+static void blank_the_gone(struct rereading *rereading)
 {
-    struct rereading *rereading = context;
     struct arena *arena = rereading->arena;
-    for (size_t i = 0; i < COUNT_OF(LIMIT_KINDS); i++) {
-        enum kind kind = LIMIT_KINDS[i];
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (!(rereading->kinds & LIMIT_KINDS & KIND_BIT(kind)))
+            continue;
         FOR_EACH_ENTRY (entry, cluster_objects(rereading->cluster, kind, rereading->ns)) {
             if (was_listed(rereading, kind, entry->key))
                 continue;
@@ -64,27 +64,41 @@ static void blank_the_gone(void *context)
     }
 }
 
-bool cache_reread_limits(struct cache *cache, const char *ns, int64_t timeout_ms, struct arena *arena,
-                         object_list *overlay, struct error *error)
+static void finish_overlay(void *context)
 {
-    *overlay = (object_list){0};
-    if (!cache->kube)
-        return true;
-    struct rereading rereading = {.arena = arena, .ns = ns, .error = error};
+    struct rereading *rereading = context;
+    blank_the_gone(rereading);
+    FOR_EACH (object, rereading->earlier)
+        APPEND(rereading->arena, rereading->objects, *object);
+}
+
+bool cache_reread(struct cache *cache, const char *ns, kind_set kinds, int64_t timeout_ms,
+                  struct arena *arena, object_list *overlay, struct error *error)
+{
+    struct rereading rereading = {
+        .arena = arena, .ns = ns, .kinds = kinds, .earlier = *overlay, .error = error};
     int64_t deadline_ms = clock_monotonic_ms() + timeout_ms;
-    for (size_t i = 0; i < COUNT_OF(LIMIT_KINDS); i++) {
-        rereading.kind = LIMIT_KINDS[i];
+    /* A list of one needs no right beyond those of the cache. */
+    CLEANUP(buffer_free) struct buffer by_name = {0};
+    buffer_printf(&by_name, "metadata.name=%s", ns);
+    if (by_name.failed)
+        return error_set(error, "out of memory");
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (!(kinds & KIND_BIT(kind)) || cache_is_unreadable(cache, kind))
+            continue;
+        rereading.kind = kind;
         struct collection collection = {.kube = cache->kube,
-                                        .kind = &KINDS[rereading.kind],
+                                        .kind = &KINDS[kind],
                                         .ns = ns,
+                                        .fields = kind == KIND_NAMESPACE ? buffer_text(&by_name) : NULL,
                                         .timeout_ms = max64(deadline_ms - clock_monotonic_ms(), 1),
                                         .take = take,
                                         .context = &rereading};
-        if (!cache_is_unreadable(cache, rereading.kind) && !kube_list(&collection, error))
+        if (!kube_list(&collection, error))
             return false;
     }
     rereading.cluster = store_read(cache->store);
-    bool ok = arena_attempt(arena, blank_the_gone, &rereading);
+    bool ok = arena_attempt(arena, finish_overlay, &rereading);
     store_release(cache->store);
     if (ok)
         BORROW(*overlay, rereading.objects);

@@ -15,8 +15,9 @@ enum kind_standing { STANDING_UNREAD, STANDING_READ, STANDING_UNREADABLE };
 
 struct kind_state {
     enum kind_standing standing;
-    int64_t contact_ms;   /* on the monotonic clock: the store was current then */
-    struct error trouble; /* the latest failure, or empty */
+    int64_t contact_ms;    /* on the monotonic clock: the store was current then */
+    int64_t live_until_ms; /* on that clock: when its watch is overdue; 0 once it has broken */
+    struct error trouble;  /* the latest failure, or empty */
 };
 
 struct cache {
@@ -40,6 +41,8 @@ int64_t cache_live_limit_ms(struct cache *cache);
 bool cache_is_unreadable(struct cache *cache, enum kind kind);
 
 void cache_note_current(struct cache *cache, enum kind kind, int64_t contact_ms);
+/* Call it before the kind is first noted as current, or a full cache would seem to have a broken watch. */
+void cache_note_live(struct cache *cache, enum kind kind, int64_t until_ms);
 void cache_note_unreadable(struct cache *cache, enum kind kind, const struct error *cause);
 void cache_note_trouble(struct cache *cache, enum kind kind, const struct error *cause);
 

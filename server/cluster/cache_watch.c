@@ -3,6 +3,7 @@
  *
  * A quiet watch proves nothing while it is open, so watches are short, and one that the server ends on time
  * counts as contact. Events count too, but not in the first watch after a gap, when they may be old news.
+ * A kind is live from a list or such an end until its next watch breaks or is overdue.
  */
 #include <signal.h>
 #include <stdlib.h>
@@ -14,6 +15,8 @@
 #include "server/kube/backoff.h"
 
 #define LONGEST_WATCH_MS (30 * SECOND_MS)
+/* Room comes and goes with nodes and pods, so a hang of their watches must show soonest. */
+#define LONGEST_ESSENTIAL_WATCH_MS (5 * SECOND_MS)
 #define LONGEST_PAUSE_MS (10 * SECOND_MS)
 #define EARLY_END_TOLERANCE_MS 100
 /* An API server that has just started refuses a few requests, until it has loaded its roles. */
@@ -47,6 +50,20 @@ static int64_t period_ms(const struct watcher *watcher)
 {
     int64_t share_ms = cache_live_limit_ms(watcher->filler.cache) / WATCHES_PER_LIMIT;
     return max64(SECOND_MS, min64(share_ms, LONGEST_WATCH_MS));
+}
+
+static int64_t watch_ms(const struct watcher *watcher)
+{
+    if (!watcher->caught_up)
+        return FIRST_WATCH_MS;
+    return min64(period_ms(watcher),
+                 kind_is_essential(watcher->filler.kind) ? LONGEST_ESSENTIAL_WATCH_MS : INT64_MAX);
+}
+
+static void note_live_for(struct watcher *watcher, int64_t duration_ms)
+{
+    cache_note_live(watcher->filler.cache, watcher->filler.kind,
+                    clock_monotonic_ms() + duration_ms + OVERDUE_MS);
 }
 
 static void note_contact(struct watcher *watcher)
@@ -105,6 +122,7 @@ static int64_t list_step(struct watcher *watcher)
         return note_failure(watcher, &error, LONGEST_PAUSE_MS);
     watcher->listed = false;
     if (listing == LISTING_ABSENT) {
+        note_live_for(watcher, period_ms(watcher));
         filler_set_absent(filler);
         note_success(watcher);
         return period_ms(watcher);
@@ -116,7 +134,7 @@ static int64_t list_step(struct watcher *watcher)
 static int64_t watch_step(struct watcher *watcher)
 {
     struct filler *filler = &watcher->filler;
-    int64_t seconds = watcher->caught_up ? period_ms(watcher) / SECOND_MS : 1;
+    int64_t seconds = watch_ms(watcher) / SECOND_MS;
     int64_t started_ms = clock_monotonic_ms();
     struct error error;
     watcher->watching = true;
@@ -127,6 +145,7 @@ static int64_t watch_step(struct watcher *watcher)
         filler->collection.version[0] = '\0'; /* only a list can show that the bad object is gone */
     watcher->caught_up = on_time;
     if (on_time) {
+        note_live_for(watcher, watch_ms(watcher));
         note_contact(watcher);
         note_success(watcher);
         return 0;

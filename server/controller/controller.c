@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "policy/headroom/needs.h"
 #include "server/base/clock.h"
 #include "server/base/metrics.h"
 #include "server/controller/election.h"
@@ -91,6 +92,7 @@ static enum result plan(struct pass *pass, struct runner *runner, struct error *
     struct cache_view view;
     cache_read(pass->setup->cache,
                (struct age_limits){pass->config->live_max_age_ms, pass->config->saved_max_age_ms}, &view);
+    cache_view_narrow(&view, pass->reconciler->kinds | KINDS_OF_ANY_VERDICT);
     int64_t began_ms = clock_monotonic_ms();
     pass->now_ms = clock_now_ms();
     struct step step = {pass, .evidence = &view.evidence};

@@ -28,7 +28,11 @@ struct pass {
 
 struct reconciler {
     const char *name;
-    kind_set kinds;     /* a change to one of these, or to the configuration, starts a pass */
+    /*
+     * A change to one of these, or to the configuration, starts a pass. They must be fresh, as must those of
+     * a verdict.
+     */
+    kind_set kinds;
     bool every_replica; /* it runs without leading, and keeps its state */
     bool any_evidence;  /* `plan` is called on unusable evidence too */
     size_t state_size;

@@ -121,6 +121,10 @@ class _Handler(BaseHTTPRequestHandler):
         query, name = dict(parse_qsl(url.query)), url.path.rpartition("/")[2]
         events, first = map(int, query.get("continue", f"{self.server.events}-0").split("-"))
         collection = self.server.collection(name, events)
+        if collection and name == "namespaces" and "fieldSelector" in query:
+            wanted = f'"name":"{query["fieldSelector"].partition("=")[2]}"'
+            texts = [text for text in map(collection.text, range(collection.count)) if wanted in text]
+            collection = Collection(collection.kind, len(texts), texts.__getitem__)
         with self._answer(200 if collection or name in self.server.leases else 404):
             if not collection:
                 self._send(self.server.leases.get(name, "{}"))

@@ -32,9 +32,11 @@ def _check_decision(scene: Scene, server: Server, line: Object) -> None:
     scene.count(f"reviews: {line['verdict']}, {line['decision']}")
     scene.counts["slowest review, ms"] = max(scene.counts["slowest review, ms"], line["durationUs"] // 1000)
     began = seconds(line["time"]) - line["durationUs"] / 1e6
-    stale = any(cut_off is server and span.start + scene.max_age + LATE_READ_SECONDS < began < span.end
-                for cut_off, span in scene.outages)
-    if stale:
+    ended = began + line["durationUs"] / 1e6
+    outages = [span for cut_off, span in scene.outages if cut_off is server]
+    if any(span.start + LATE_READ_SECONDS < began and ended < span.end for span in outages):
+        assert line["decision"] != "refused", line
+    if any(span.start + scene.max_age + LATE_READ_SECONDS < began < span.end for span in outages):
         scene.count("reviews on stale evidence")
         assert line["verdict"] in ("unknown", "skipped") and line["decision"] != "refused", line
     if line["decision"] == "refused":

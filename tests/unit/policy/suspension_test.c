@@ -1,5 +1,6 @@
 /* The plan of suspension, against a small stand-in for the API server that honours versions. */
 #include "fixture.h"
+#include "policy/suspension/fit.h"
 #include "policy/suspension/plan.h"
 
 #define START_MS (20000 * DAY_MS)
@@ -359,6 +360,20 @@ TEST(a_wake_warns_only_when_the_whole_does_not_fit)
     }
 }
 
+TEST(the_workloads_of_a_wake_share_one_work_budget)
+{
+    begin(SUSPENSION_PREFIX, STATE_RUNNING);
+    for (int i = 0; i < 20; i++)
+        add_node(TEXT("n%d", i), "cpu=1");
+    for (int i = 0; i < 100; i++)
+        add_member(KIND_DEPLOYMENT, TEXT("w%d", i), 0, "3");
+    const struct evidence *evidence = indexed();
+    int64_t spent = 0;
+    member_vector members = members_of(&rules, evidence->cluster, "shop", &given.arena);
+    assert_contains(wake_shortage(evidence, &given.rules, members, &spent, &given.arena), "no longer fit");
+    assert_in_range(spent, given.rules.work_budget, 2 * given.rules.work_budget);
+}
+
 /* Plans are stored late, in part and more than once, while users scale, park and change their minds. */
 TEST(no_count_is_lost_whatever_the_order)
 {
@@ -407,6 +422,7 @@ int main(void)
         POLICY_TEST(a_required_controller_name_must_be_there),
         POLICY_TEST(waking_goes_in_order_at_the_groups_pace),
         POLICY_TEST(a_wake_warns_only_when_the_whole_does_not_fit),
+        POLICY_TEST(the_workloads_of_a_wake_share_one_work_budget),
         POLICY_TEST(no_count_is_lost_whatever_the_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

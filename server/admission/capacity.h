@@ -1,0 +1,46 @@
+/*
+ * How many reviews work at once, and how much memory they keep. Parsed JSON is many times the size of its
+ * text, so large reviews go one at a time. No review holds a worker or that place while it calls the API
+ * server.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <semaphore.h>
+
+#include "policy/model/arena.h"
+
+struct capacity {
+    sem_t workers; /* for parsing and simulating */
+    pthread_mutex_t large_review;
+    size_t waiting_bytes; /* kept by large reviews that call the API server; `lock` guards it */
+    pthread_mutex_t lock;
+};
+
+/* What one review has taken. Start with the first two members. */
+struct allowance {
+    struct capacity *capacity;
+    struct arena *arena;
+    bool large, holds_large_review;
+    size_t waiting_bytes;
+};
+
+void capacity_init(struct capacity *capacity);
+
+void allowance_take_worker(struct allowance *allowance);
+void allowance_return_worker(struct allowance *allowance);
+
+/* Whether a body of this length may first be tried as an ordinary review. */
+bool body_is_ordinary(size_t length);
+/* Waits until no other large review is being parsed or judged. */
+void allowance_make_large(struct allowance *allowance);
+
+/* Each sets the arena's limit for that step. */
+void allowance_begin_parsing(struct allowance *allowance);
+void allowance_begin_judging(struct allowance *allowance);
+
+/* Lets the next large review begin. False if this one keeps too much memory, and so must make no call. */
+bool allowance_begin_calls(struct allowance *allowance) MUST_USE;
+
+/* Resets the arena, and gives back all but the worker. */
+void allowance_release(struct allowance *allowance);
