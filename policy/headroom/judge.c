@@ -1,26 +1,22 @@
 #include "policy/headroom/judge.h"
 
-#include <inttypes.h>
-
-#include "policy/headroom/autoscaler.h"
-#include "policy/headroom/awaited.h"
-#include "policy/headroom/fixes.h"
+#include "policy/headroom/fixes/fixes.h"
 #include "policy/headroom/notes.h"
 #include "policy/headroom/risk.h"
-#include "policy/headroom/simulation/bounds.h"
-#include "policy/headroom/strict.h"
+#include "policy/headroom/unmodelled.h"
+#include "policy/scheduling/supply/autoscaler.h"
+#include "policy/scheduling/supply/expected_nodes.h"
 
 enum { SHARE_OF_BUDGET = 4 };
 
-struct hearing {
-    struct trial *trial;
-    struct arena *arena;
-    size_t subject;
-    struct scenario worst; /* judges the subject alone, with no hope granted */
-    const struct pod_spec *spec;
-    struct doubts doubts;
+struct judgement {
+    struct evaluation *evaluation;
+    struct change change;
+    size_t subject;        /* the change's index in the scenario */
+    struct scenario worst; /* judges only the subject, with no optimistic assumption */
+    struct rollout_preview preview;
+    struct unmodelled_factors factors;
     struct finding finding;
-    bool may_adopt_current;
 };
 
 const char *evidence_unusable(const struct evidence *evidence)
@@ -32,240 +28,213 @@ const char *evidence_unusable(const struct evidence *evidence)
     return evidence->cluster->nodes.count == 0 ? "the evidence has no nodes" : NULL;
 }
 
-static void conclude(struct hearing *hearing, enum verdict verdict, const char *phrase, struct doubt why)
+static void add_reason(struct judgement *judgement, struct remark reason)
 {
-    struct finding *finding = &hearing->finding;
-    const struct object *object = &finding->workload->object;
-    finding->verdict = verdict;
-    finding->cause = why.cause;
-    finding->summary = arena_printf(hearing->arena, "%s %s/%s %s%s%s.", KINDS[object->kind].name, object->ns,
-                                    object->name, phrase, why.text ? ": " : "", why.text ? why.text : "");
-    if (why.text)
-        APPEND(hearing->arena, finding->reasons, why.text);
+    APPEND(judgement->evaluation->arena, judgement->finding.reason_data, reason);
 }
 
-static void add_doubts(struct hearing *hearing, size_t from)
+static void add_factors(struct judgement *judgement)
 {
-    for (size_t i = from; i < hearing->doubts.list.count; i++)
-        APPEND(hearing->arena, hearing->finding.reasons, hearing->doubts.list.items[i].text);
+    FOR_EACH (factor, judgement->factors.remarks)
+        add_reason(judgement, *factor);
 }
 
-static void conclude_from_doubts(struct hearing *hearing)
+static void add_diagnosis(struct judgement *judgement, const struct scenario *scenario, struct remark lead)
 {
-    conclude(hearing, VERDICT_AT_RISK, "is at risk", hearing->doubts.list.items[0]);
-    add_doubts(hearing, 1);
-}
-
-static const char *progress(const struct hearing *hearing, const struct jam *jam)
-{
-    const struct workload *workload = hearing->finding.workload;
-    if (jam->updated < 0 || workload->object.kind == KIND_JOB)
-        return "";
-    return arena_printf(hearing->arena, " at %" PRId64 " of %" PRId32 " pods updated", jam->updated,
-                        workload->replicas);
-}
-
-static void add_jam(struct hearing *hearing, const struct jam *jam)
-{
-    struct finding *finding = &hearing->finding;
-    const char *pool =
-        jam->census ? exhausted_node_pool(hearing->trial->evidence, hearing->spec, hearing->arena) : NULL;
-    finding->namespace_limit = jam->namespace_limit;
-    if (jam->census)
-        APPEND(hearing->arena, finding->reasons, jam->census);
-    if (pool)
-        APPEND(hearing->arena, finding->reasons, pool);
-    /* A quota stalls it on any number of nodes. */
-    seat_vector absent = jam->census || !jam->namespace_limit
-                             ? absent_seats(hearing->trial->evidence, hearing->trial->rules, hearing->arena)
-                             : (seat_vector){0};
-    if (absent.count > 0)
-        APPEND(hearing->arena, finding->reasons, absent_seats_text(absent, hearing->arena));
-}
-
-static void conclude_stall(struct hearing *hearing, const struct scenario *best, part_list together)
-{
-    struct trial *trial = hearing->trial;
-    trial_allow(trial, SHARE_OF_BUDGET);
-    struct jam jam = jam_find(trial, best);
-    const char *phrase =
-        together.count ? "fits alone, but not with the rest of the release; it would stall" : "would stall";
-    conclude(hearing, VERDICT_STALLS, arena_printf(hearing->arena, "%s%s", phrase, progress(hearing, &jam)),
-             (struct doubt){jam.cause, jam.detail});
-    add_jam(hearing, &jam);
-    if (together.count)
-        APPEND(hearing->arena, hearing->finding.reasons,
-               "the release's workloads cannot all finish together");
-
-    struct scenario fixed = hearing->worst;
-    if (together.count)
-        BORROW(fixed.parts, together);
-    /* With the quota mended, nodes are as much another's concern as they were before. */
-    fixed.hopes = jam.quotas.count ? HOPE_NEW_NODE : 0;
-    fixed.nodes_unknown = best->nodes_unknown;
-    fixes_find(trial, &fixed, hearing->subject, &jam, &hearing->finding);
-}
-
-static void conclude_risk(struct hearing *hearing, enum answer stalls)
-{
-    struct trial *trial = hearing->trial;
-    if (hearing->doubts.reach > DOUBT_FIT) {
-        conclude_from_doubts(hearing);
-    } else {
-        conclude(hearing, VERDICT_AT_RISK, "is at risk",
-                 risk_name(trial, &hearing->worst, hearing->spec, stalls));
-        add_doubts(hearing, 0);
+    struct evaluation *evaluation = judgement->evaluation;
+    evaluation_allow(evaluation, SHARE_OF_BUDGET);
+    const struct stall_diagnosis *stall = judgement->finding.stall =
+        simulation_diagnose(evaluation, scenario);
+    judgement->finding.namespace_limit = stall->namespace_limit;
+    add_reason(judgement, lead);
+    if (stall->type == STALL_UNSCHEDULABLE) {
+        add_reason(judgement, REMARK(FIT_ERROR, ));
+        struct node_supply full =
+            node_pool_for(evaluation->evidence, judgement->preview.spec, true, evaluation->arena);
+        if (full.pool)
+            add_reason(judgement, REMARK(POOL_AT_LIMIT, .name = full.pool, .other = full.exhausted));
+    } else if (stall->namespace_limit) {
+        return; /* it would stall on any number of nodes */
     }
-    if (stalls != ANSWER_YES)
-        return;
-    trial_allow(trial, SHARE_OF_BUDGET);
-    struct jam jam = jam_find(trial, &hearing->worst);
-    APPEND(hearing->arena, hearing->finding.reasons,
-           arena_printf(hearing->arena, "it could stall%s: %s", progress(hearing, &jam), jam.detail));
-    add_jam(hearing, &jam);
-    if (hearing->doubts.list.count == 0)
-        fixes_find(trial, &hearing->worst, hearing->subject, &jam, &hearing->finding);
+    expected_node_vector absent =
+        absent_nodes(evaluation->evidence, &evaluation->rules->expected, evaluation->arena);
+    if (absent.count > 0)
+        add_reason(judgement, REMARK(ABSENT_NODES, .name = absent_nodes_text(absent, evaluation->arena)));
 }
 
-static struct scenario best_case(struct hearing *hearing)
+static struct scenario best_case(const struct judgement *judgement)
 {
-    struct scenario best = hearing->worst;
-    best.hopes = ALL_HOPES;
-    best.nodes_unknown = hearing->doubts.reach == DOUBT_NODES;
+    struct scenario best = judgement->worst;
+    best.assumptions = ALL_ASSUMPTIONS;
+    best.nodes_unknown = judgement->factors.scope == PREVENTS_NODE_STALLS;
     return best;
 }
 
-/* What Berth cannot see and could only help, so that it is worth a word only in place of a refusal. */
-static bool stall_is_in_doubt(struct hearing *hearing)
+/* `together` are the changes that stall only jointly, or empty. */
+static void conclude_stall(struct judgement *judgement, change_list together)
 {
-    struct doubt doubt = {0};
-    if (hearing->may_adopt_current)
-        doubt = (struct doubt){"adopted-pods",
-                               "it adopts pods whose template is unknown, and may have to replace them"};
+    struct scenario best = best_case(judgement), fixed = judgement->worst;
+    judgement->finding.verdict = VERDICT_STALLS;
+    add_diagnosis(judgement, &best, REMARK(STALL, ));
+    if (together.count) {
+        add_reason(judgement, REMARK(STALL_TOGETHER, ));
+        fixed.changes = together;
+    }
+    /* A fix for a quota need not also find nodes that an autoscaler or another scheduler would find. */
+    fixed.assumptions = judgement->finding.stall->quotas.count ? ASSUME_NEW_NODE : 0;
+    fixed.nodes_unknown = best.nodes_unknown;
+    fixes_find(judgement->evaluation, &fixed, judgement->subject, &judgement->finding);
+}
+
+static void conclude_risk(struct judgement *judgement, enum search_answer stalls)
+{
+    judgement->finding.verdict = VERDICT_AT_RISK;
+    if (judgement->factors.scope == PREVENTS_NO_STALL)
+        add_reason(judgement,
+                   deciding_risk(judgement->evaluation, &judgement->worst, judgement->preview.spec, stalls));
+    add_factors(judgement);
+    if (stalls != ANSWER_YES)
+        return;
+    add_diagnosis(judgement, &judgement->worst, REMARK(COULD_STALL, ));
+    if (judgement->factors.remarks.count == 0)
+        fixes_find(judgement->evaluation, &judgement->worst, judgement->subject, &judgement->finding);
+}
+
+/* What Berth cannot see and could only help, so that it is worth a word only in place of a refusal. */
+static bool unseen_help_is_possible(struct judgement *judgement)
+{
     /* A default class or preemption may be what saves it. */
-    if (hearing->trial->evidence->unreadable & KIND_BIT(KIND_PRIORITY_CLASS))
-        doubt = (struct doubt){"missing-right", "Berth lacks the right to read priorityclasses"};
-    if (!doubt.cause)
+    bool classes_unread = judgement->evaluation->evidence->unreadable & KIND_BIT(KIND_PRIORITY_CLASS);
+    if (!classes_unread && !judgement->preview.may_adopt_current)
         return false;
-    APPEND(hearing->arena, hearing->doubts.list, doubt);
-    hearing->doubts.reach = DOUBT_ALL;
-    hearing->finding.provable = false;
+    APPEND(judgement->evaluation->arena, judgement->factors.remarks,
+           classes_unread ? REMARK(NO_READ_RIGHT, .name = KINDS[KIND_PRIORITY_CLASS].plural)
+                          : REMARK(ADOPTED_PODS, ));
+    judgement->factors.scope = PREVENTS_ANY_STALL;
+    judgement->finding.provable = false;
     return true;
 }
 
 /* Helm sends one object at a time, so a review cannot see what the rest of the release will free. */
-static void mention_release(struct hearing *hearing, const struct scenario *best)
+static void mention_release(struct judgement *judgement, const struct scenario *best)
 {
-    struct trial *trial = hearing->trial;
-    struct change change = best->parts.items[hearing->subject].change;
+    struct evaluation *evaluation = judgement->evaluation;
+    struct change change = judgement->change;
     if (!change.current || change.desired->unsubmitted)
         return;
-    trial->release = release_members_beside(trial->evidence->cluster, change.desired, false, trial->arena);
-    trial_allow(trial, SHARE_OF_BUDGET);
-    if (trial->release.workloads.count + trial->release.other_pods.count > 0 &&
-        may_finish(trial, best) == ANSWER_YES)
-        APPEND(
-            hearing->arena, hearing->finding.reasons,
-            "it would fit if other workloads of its Helm release freed their room, which one object does not "
-            "show: `berth check --helm -- upgrade ...` judges the whole release");
+    evaluation->release =
+        release_members_beside(evaluation->evidence->cluster, change.desired, false, evaluation->arena);
+    evaluation_allow(evaluation, SHARE_OF_BUDGET);
+    if (evaluation->release.workloads.count + evaluation->release.other_pods.count > 0 &&
+        may_finish(evaluation, best) == ANSWER_YES)
+        add_reason(judgement, REMARK(RELEASE_COULD_FREE, ));
 }
 
-static void hear_trouble(struct hearing *hearing, enum answer stalls)
+static void judge_possible_stall(struct judgement *judgement, enum search_answer stalls)
 {
-    struct scenario best = best_case(hearing);
-    trial_allow(hearing->trial, SHARE_OF_BUDGET);
-    if (hearing->doubts.reach < DOUBT_ALL && may_finish_somehow(hearing->trial, &best) == ANSWER_NO &&
-        !stall_is_in_doubt(hearing)) {
-        conclude_stall(hearing, &best, (part_list){0});
-        mention_release(hearing, &best);
+    struct scenario best = best_case(judgement);
+    judgement->finding.short_of_room = true;
+    evaluation_allow(judgement->evaluation, SHARE_OF_BUDGET);
+    if (judgement->factors.scope < PREVENTS_ANY_STALL &&
+        may_finish_somehow(judgement->evaluation, &best) == ANSWER_NO &&
+        !unseen_help_is_possible(judgement)) {
+        conclude_stall(judgement, (change_list){0});
+        mention_release(judgement, &best);
     } else {
-        conclude_risk(hearing, stalls);
+        conclude_risk(judgement, stalls);
     }
+}
+
+static void conclude_fit(struct judgement *judgement)
+{
+    struct finding *finding = &judgement->finding;
+    const struct workload *desired = finding->workload, *current = finding->current;
+    struct arena *arena = judgement->evaluation->arena;
+    bool changed = !current || !template_equal(desired->pod.identity, current->pod.identity);
+    if (desired->paused && changed && kind_rolls_out(desired->object.kind))
+        APPEND(arena, finding->note_data, REMARK(PAUSED, ));
+    if (judgement->preview.surge_quota)
+        APPEND(arena, finding->note_data,
+               REMARK(NO_SURGE_QUOTA, .name = judgement->preview.surge_quota,
+                      .other = judgement->preview.surge_quota_key));
+    if (!judgement->preview.plainly_finishes)
+        note_tightness(judgement->evaluation, &judgement->worst, finding);
 }
 
 /* Learns what the rollout is, and whether it fits with a margin and without preemption, as most do. */
-static bool fits_with_ease(struct hearing *hearing, text_vector *notes)
+static void preview_rollout(struct judgement *judgement)
 {
-    struct scenario easy = hearing->worst;
+    struct evaluation *evaluation = judgement->evaluation;
+    struct change change = judgement->change;
+    struct scenario easy = judgement->worst;
     easy.no_preemption = true;
-    easy.tweak.extra_cpu = hearing->trial->rules->cpu_margin;
-    struct world *world = world_new(hearing->trial, &easy, DETAIL_GLANCE);
-    struct change change = easy.parts.items[hearing->subject].change;
-    struct finding *finding = &hearing->finding;
-    FOR_EACH (item, world->actors) {
-        const struct actor *actor = *item;
-        if (actor->role != ROLE_JUDGED)
-            continue;
-        hearing->spec = actor->cohort->form.spec;
-        hearing->may_adopt_current = actor->may_adopt_current;
-        hearing->doubts = doubts_about(world, actor, change);
-        finding->provable = hearing->doubts.reach == DOUBT_FIT;
-        finding->needed = hearing->spec->request;
-        finding->new_pods =
-            actor_starts(actor) * (change.desired->object.kind == KIND_JOB ? change.desired->replicas : 1);
-        note_plan(world, actor, change, notes);
-    }
-    return bound_always_finishes(world) || (world->strangers > 0 && plainly_finishes(hearing->trial, &easy));
+    easy.what_if.extra_cpu = evaluation->rules->cpu_margin;
+    evaluation_allow(evaluation, SHARE_OF_BUDGET);
+    struct rollout_preview *preview = &judgement->preview;
+    *preview = simulation_preview(evaluation, &easy);
+    judgement->factors = unmodelled_factors_of(evaluation->evidence, change, preview, evaluation->arena);
+    judgement->finding.provable = judgement->factors.scope == PREVENTS_NO_STALL;
+    judgement->finding.needed = preview->spec->request;
+    judgement->finding.new_pods =
+        preview->pods_to_start *
+        (traits_of(change.desired)->runs_to_completion ? change.desired->replicas : 1);
+    if (preview->plainly_finishes)
+        return;
+    if (!evaluation->capacity_index)
+        evaluation->capacity_index = capacity_index_new(evaluation->evidence->cluster, evaluation->arena);
+    /* Helm creates what a release adds before it deletes what the release drops. */
+    if (!change.current && !change.desired->unsubmitted)
+        evaluation->release =
+            release_members_beside(evaluation->evidence->cluster, change.desired, true, evaluation->arena);
 }
 
-static void hear(struct hearing *hearing, part_list parts, enum joint joint)
+static void judge(struct judgement *judgement, change_list changes, enum joint joint)
 {
-    struct trial *trial = hearing->trial;
-    text_vector notes = {0};
-    trial_allow(trial, SHARE_OF_BUDGET);
-    bool easy = fits_with_ease(hearing, &notes);
-    if (!easy && !trial->outlines)
-        trial->outlines = outlines_new(trial->evidence->cluster, trial->arena);
-    /* Helm creates what a release adds before it deletes what the release drops. */
-    struct change change = parts.items[hearing->subject].change;
-    if (!easy && !change.current && !change.desired->unsubmitted)
-        trial->release = release_members_beside(trial->evidence->cluster, change.desired, true, trial->arena);
+    preview_rollout(judgement);
     if (joint == JOINT_STALLS) {
-        struct scenario best = best_case(hearing);
-        conclude_stall(hearing, &best, parts);
+        conclude_stall(judgement, changes);
         return;
     }
-    enum answer stalls = easy || joint == JOINT_FITS ? ANSWER_NO : may_stall(trial, &hearing->worst);
-    hearing->finding.short_of_room = stalls != ANSWER_NO;
+    bool finishes = judgement->preview.plainly_finishes || joint == JOINT_FITS;
+    enum search_answer stalls = finishes ? ANSWER_NO : may_stall(judgement->evaluation, &judgement->worst);
     if (stalls != ANSWER_NO) {
-        hear_trouble(hearing, stalls);
-    } else if (hearing->doubts.list.count > 0) {
-        conclude_from_doubts(hearing);
+        judge_possible_stall(judgement, stalls);
+    } else if (judgement->factors.remarks.count > 0) {
+        judgement->finding.verdict = VERDICT_AT_RISK;
+        add_factors(judgement);
     } else {
-        conclude(hearing, VERDICT_FITS, "fits", (struct doubt){0});
-        hearing->finding.notes = notes;
-        if (!easy)
-            note_tightness(trial, &hearing->worst, &hearing->finding);
+        conclude_fit(judgement);
     }
 }
 
-struct finding judge_part(struct trial *trial, part_list parts, size_t subject, enum joint joint)
+struct finding judge_change(struct evaluation *evaluation, change_list changes, size_t subject,
+                            enum joint joint)
 {
-    struct change change = parts.items[subject].change;
-    struct part *alone = NEW_ARRAY(trial->arena, struct part, parts.count);
-    for (size_t i = 0; i < parts.count; i++)
-        alone[i] = (struct part){parts.items[i].change, i == subject, parts.items[i].last};
-    struct hearing hearing = {
-        .trial = trial,
-        .arena = trial->arena,
-        .subject = subject,
-        .worst = {.parts = {alone, parts.count}},
-        .finding = {.workload = change.desired, .needed = change.desired->pod.spec->request}};
-    const char *unusable = evidence_unusable(trial->evidence);
-    trial->consulted = 0;
-    trial->release = (struct release_members){0};
-    trial_begin(trial);
-    if (unusable)
-        conclude(&hearing, VERDICT_UNKNOWN, "cannot be judged", (struct doubt){"no-evidence", unusable});
-    else
-        hear(&hearing, parts, joint);
-    strict_apply(trial->evidence, &trial->rules->strict, change, &hearing.finding, trial->arena);
-    return hearing.finding;
+    struct change change = changes.items[subject].change;
+    struct planned_change *alone = NEW_ARRAY(evaluation->arena, struct planned_change, changes.count);
+    for (size_t i = 0; i < changes.count; i++)
+        alone[i] = (struct planned_change){changes.items[i].change, i == subject, changes.items[i].last};
+    struct judgement judgement = {
+        evaluation, change, subject, .worst = {.changes = {alone, changes.count}},
+        .finding = {change.desired, change.current, .needed = change.desired->pod.spec->request}};
+    const char *unusable = evidence_unusable(evaluation->evidence);
+    evaluation->consulted = 0;
+    evaluation->release = (struct release_members){0};
+    evaluation_begin(evaluation);
+    if (unusable) {
+        judgement.finding.verdict = VERDICT_UNKNOWN;
+        add_reason(&judgement, REMARK(NO_EVIDENCE, .name = unusable));
+    } else {
+        judge(&judgement, changes, joint);
+    }
+    finding_explain(&judgement.finding, evaluation->arena);
+    return judgement.finding;
 }
 
 struct finding headroom_judge(const struct evidence *evidence, const struct headroom_rules *rules,
                               struct change change, struct arena *arena)
 {
-    struct trial trial = {.evidence = evidence, .rules = rules, .arena = arena};
-    return judge_part(&trial, (part_list){&(struct part){.change = change}, 1}, 0, JOINT_UNKNOWN);
+    struct evaluation evaluation = {.evidence = evidence, .rules = rules, .arena = arena};
+    return judge_change(&evaluation, (change_list){&(struct planned_change){.change = change}, 1}, 0,
+                        JOINT_UNKNOWN);
 }

@@ -14,7 +14,6 @@ struct release_findings {
     VECTOR(struct finding) findings; /* in the order in which they would run */
     text_vector hook_order;          /* the names of the hooks that run */
     enum verdict verdict;            /* the worst */
-    bool refused;
 };
 
 struct release_findings release_judge(const struct evidence *evidence, const struct headroom_rules *rules,

@@ -1,9 +1,8 @@
-/* Names what an at-risk verdict hangs on. */
+/* Finds what an at-risk verdict depends on. */
 #pragma once
 
-#include "policy/headroom/doubts.h"
+#include "policy/headroom/simulation/simulation.h"
 
-/* For a scenario that may stall, or was not decided, but is not proven to. `stalls` is what may_stall said.
- */
-struct doubt risk_name(struct trial *trial, const struct scenario *scenario, const struct pod_spec *spec,
-                       enum answer stalls);
+/* For a scenario that is proven neither to finish nor to stall. `stalls` is what may_stall said. */
+struct remark deciding_risk(struct evaluation *evaluation, const struct scenario *scenario,
+                            const struct pod_spec *spec, enum search_answer stalls);

@@ -3,13 +3,18 @@
 #include <ctype.h>
 #include <strings.h>
 
-const struct kind_info KINDS[KIND_COUNT] = {
+const struct kind_info KINDS[KIND_COUNT + 1] = {
     [KIND_NAMESPACE] = {"Namespace", "v1", "namespaces", .namespaced = false},
     [KIND_NODE] = {"Node", "v1", "nodes", .namespaced = false},
     [KIND_POD] = {"Pod", "v1", "pods", .namespaced = true},
-    [KIND_DEPLOYMENT] = {"Deployment", "apps/v1", "deployments", .namespaced = true},
-    [KIND_STATEFUL_SET] = {"StatefulSet", "apps/v1", "statefulsets", .namespaced = true},
-    [KIND_JOB] = {"Job", "batch/v1", "jobs", .namespaced = true},
+    [KIND_DEPLOYMENT] = {"Deployment", "apps/v1", "deployments", .namespaced = true, .workload = true,
+                         .surges = true, .revision_kind = KIND_REPLICA_SET,
+                         .revision_label = "pod-template-hash"},
+    [KIND_STATEFUL_SET] = {"StatefulSet", "apps/v1", "statefulsets", .namespaced = true, .workload = true,
+                           .has_ordinals = true, .revision_kind = KIND_CONTROLLER_REVISION,
+                           .revision_label = "controller-revision-hash"},
+    [KIND_JOB] = {"Job", "batch/v1", "jobs", .namespaced = true, .workload = true, .runs_to_completion = true,
+                  .name_labels = {"job-name", "batch.kubernetes.io/job-name"}},
     [KIND_CRON_JOB] = {"CronJob", "batch/v1", "cronjobs", .namespaced = true},
     [KIND_REPLICA_SET] = {"ReplicaSet", "apps/v1", "replicasets", .namespaced = true},
     [KIND_CONTROLLER_REVISION] = {"ControllerRevision", "apps/v1", "controllerrevisions", .namespaced = true},

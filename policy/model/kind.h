@@ -32,8 +32,25 @@ struct kind_info {
     bool namespaced;
     bool optional;                   /* a cluster may not serve this API, and then has no such objects */
     const char *only_ns, *only_name; /* set when Berth reads a single object of the kind */
+
+    /* The traits of a workload: a kind that is decoded into a struct workload, and whose rollouts are judged.
+     */
+    bool workload;
+    bool runs_to_completion;    /* its pods end by themselves, and it keeps no revisions */
+    bool surges;                /* it may start a new pod beside the old one that it replaces */
+    bool has_ordinals;          /* its pods are numbered, and replaced one at a time */
+    enum kind revision_kind;    /* where it keeps its earlier templates; only with a revision_label */
+    const char *revision_label; /* holds the revision's hash on its pods */
+    const char *name_labels[2]; /* its controller sets these to the workload's name on its pods */
 };
-extern const struct kind_info KINDS[KIND_COUNT];
+/* The row of KIND_OTHER is empty. */
+extern const struct kind_info KINDS[KIND_COUNT + 1];
+
+/* Whether it is a workload that keeps its pods running, and replaces them when its template changes. */
+static inline bool kind_rolls_out(enum kind kind)
+{
+    return KINDS[kind].revision_label != NULL;
+}
 
 /* Any version of the kind's API group matches, and so does a NULL `api_version`. */
 enum kind kind_named(const char *api_version, const char *name);

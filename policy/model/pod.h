@@ -1,11 +1,9 @@
 /* Pods, reduced to what scheduling, quota and their controllers read. Absent text is NULL. */
 #pragma once
 
+#include "policy/model/keys.h"
 #include "policy/model/kind.h"
 #include "policy/model/resources.h"
-
-/* The scheduling gate that Berth itself releases. */
-#define STAGGER_GATE "berth/stagger"
 
 enum container_role { CONTAINER_APP, CONTAINER_INIT, CONTAINER_SIDECAR };
 
@@ -82,7 +80,7 @@ struct pod_spec {
 };
 
 /* Everything that the scheduler sees of a pod. The replicas of a workload share one. */
-struct pod_form {
+struct pod_class {
     const char *ns;
     label_set labels;
     const struct pod_spec *spec;
@@ -91,7 +89,7 @@ struct pod_form {
 
 struct pod {
     struct object object;
-    const struct pod_form *form;
+    const struct pod_class *pod_class;
     const char *node_name, *nominated_node;
     const struct metadata *gated; /* kept only while it has STAGGER_GATE */
     int64_t created_ms;

@@ -1,7 +1,7 @@
 /* Kubernetes resource quantities, kept exactly. */
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 
 /* Thousandths of a unit, as the API server rounds resource lists. */
 typedef __int128 quantity __attribute__((aligned(8)));

@@ -1,7 +1,7 @@
 /* Labels, and the selectors that match them. */
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 
 struct label {
     const char *key, *value;

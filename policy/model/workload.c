@@ -17,16 +17,17 @@ static int64_t resolve(struct pod_count count, int64_t replicas, bool round_up)
     return count.percent ? (count.value * replicas + (round_up ? 99 : 0)) / 100 : count.value;
 }
 
+/* These two follow ResolveFenceposts in the Deployment controller. */
 int64_t workload_surge(const struct workload *workload)
 {
-    if (workload->object.kind != KIND_DEPLOYMENT || workload->strategy != STRATEGY_ROLLING)
+    if (!traits_of(workload)->surges || workload->strategy != STRATEGY_ROLLING)
         return 0;
     return resolve(workload->max_surge, workload->replicas, true);
 }
 
 int64_t workload_unavailable(const struct workload *workload)
 {
-    if (workload->object.kind == KIND_STATEFUL_SET)
+    if (traits_of(workload)->has_ordinals)
         return 1;
     if (workload->strategy != STRATEGY_ROLLING)
         return 0;
@@ -39,7 +40,7 @@ int64_t workload_unavailable(const struct workload *workload)
 bool workload_unfinished(const struct workload *workload)
 {
     const struct workload_status *status = &workload->status;
-    if (workload->object.kind == KIND_JOB || workload->metadata.deleting)
+    if (traits_of(workload)->runs_to_completion || workload->metadata.deleting)
         return false;
     if (status->observed_generation < workload->metadata.generation || status->replicas != workload->replicas)
         return true;
@@ -61,11 +62,4 @@ int64_t pod_ordinal(const struct workload *set, const struct pod *pod)
     const char *digits = pod->object.name + length + 1;
     size_t count = strspn(digits, "0123456789");
     return count > 0 && count <= 10 && !digits[count] ? strtoll(digits, NULL, 10) : -1;
-}
-
-const char *revision_label(enum kind kind)
-{
-    if (kind == KIND_DEPLOYMENT)
-        return "pod-template-hash";
-    return kind == KIND_STATEFUL_SET ? "controller-revision-hash" : NULL;
 }

@@ -54,6 +54,11 @@ struct workload {
     struct workload_status status;
 };
 
+static inline const struct kind_info *traits_of(const struct workload *workload)
+{
+    return &KINDS[workload->object.kind];
+}
+
 /* A ReplicaSet or a ControllerRevision. */
 struct revision {
     struct object object;
@@ -82,6 +87,3 @@ bool workload_rolled_out(const struct workload *workload);
 
 /* The ordinal in a StatefulSet pod's name, or -1. */
 int64_t pod_ordinal(const struct workload *set, const struct pod *pod);
-
-/* The label that carries the revision's hash on a workload's pods, or NULL. */
-const char *revision_label(enum kind kind);

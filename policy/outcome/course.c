@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 
 #define SUPERSEDED(cause, explanation)                                                                       \
     {                                                                                                        \

@@ -1,7 +1,7 @@
 /* The latest changes to workloads, in order, so that a reader who looks now and then misses none. */
 #pragma once
 
-#include "policy/headroom/hook.h"
+#include "policy/model/hook.h"
 #include "policy/model/workload.h"
 
 struct sighting {

@@ -152,8 +152,8 @@ static void catch_up(struct sitting *sitting, const struct journal *journal)
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         if (!(FOLLOWED_KINDS & ~inquest->evidence->unreadable & KIND_BIT(kind)))
             continue;
-        FOR_EACH_ENTRY (space, &inquest->evidence->cluster->spaces) {
-            FOR_EACH_ENTRY (entry, &((const struct space *)space->value)->objects[kind]) {
+        FOR_EACH_ENTRY (in_ns, &inquest->evidence->cluster->namespaces) {
+            FOR_EACH_ENTRY (entry, &((const struct namespace_index *)in_ns->value)->objects[kind]) {
                 const struct workload *found = journal_subject(entry->value);
                 if (found)
                     newest[kind] = max64(newest[kind], found->version);

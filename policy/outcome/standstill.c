@@ -4,7 +4,7 @@
  */
 #include "policy/outcome/standstill.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 
 enum { LOOKS_BEFORE_A_STALL = 4 };
 
@@ -18,8 +18,8 @@ struct pod_tally {
 static void count_pods(struct pod_tally *tally, const struct cluster *cluster, const struct object *owner,
                        bool wanted)
 {
-    FOR_EACH (group, cluster_family(cluster, owner->ns, owner->name)->groups) {
-        if ((*group)->form->owner.kind != owner->kind)
+    FOR_EACH (group, cluster_dependents(cluster, owner->ns, owner->name)->groups) {
+        if ((*group)->pod_class->owner.kind != owner->kind)
             continue;
         FOR_EACH (item, (*group)->pods) {
             const struct pod *pod = *item;
@@ -38,7 +38,7 @@ static int64_t count_deployment(struct pod_tally *tally, const struct cluster *c
                                 const struct workload *live)
 {
     int64_t wanted = live->replicas;
-    FOR_EACH (item, cluster_family(cluster, live->object.ns, live->object.name)->revisions) {
+    FOR_EACH (item, cluster_dependents(cluster, live->object.ns, live->object.name)->revisions) {
         const struct revision *set = *item;
         if (set->owner.kind != KIND_DEPLOYMENT || !uids_match(set->owner.uid, live->metadata.uid))
             continue;
@@ -87,7 +87,7 @@ static struct ruling plain_ruling(const struct workload *live, enum hindrance hi
 static bool awaits_an_object(const struct finding *finding)
 {
     return finding->verdict == VERDICT_AT_RISK &&
-           (text_equal(finding->cause, "missing-object") || text_equal(finding->cause, "volume"));
+           (finding->cause == CAUSE_MISSING_OBJECT || finding->cause == CAUSE_VOLUME);
 }
 
 static void diagnose(void *context)
@@ -96,25 +96,21 @@ static void diagnose(void *context)
     const struct inquest *inquest = diagnosis->inquest;
     const struct workload *live = diagnosis->live;
     bool job = live->object.kind == KIND_JOB;
-    struct headroom_rules lenient = *inquest->headroom;
-    lenient.strict = (struct strictness){0};
-    struct finding finding =
-        headroom_judge(inquest->evidence, &lenient, (struct change){live, job ? NULL : live}, inquest->arena);
+    struct finding finding = headroom_judge(inquest->evidence, inquest->headroom,
+                                            (struct change){live, job ? NULL : live}, inquest->arena);
     if (awaits_an_object(&finding)) {
         diagnosis->ruling = (struct ruling){0};
         return;
     }
     /* A Job is judged as a new one, whose pod a quota would count beside the one that exists. */
-    bool explains = diagnosis->hindrance == HINDRANCE_UNCREATED
-                        ? finding.namespace_limit
-                        : !(job && text_equal(finding.cause, "quota"));
+    bool explains = diagnosis->hindrance == HINDRANCE_UNCREATED ? finding.namespace_limit
+                                                                : !(job && finding.cause == CAUSE_QUOTA);
     if (!explains || !finding.short_of_room || finding.reasons.count == 0)
         return;
-    finding.summary = arena_printf(inquest->arena, "%s %s/%s has made no progress for %s: %s.",
-                                   KINDS[live->object.kind].name, live->object.ns, live->object.name,
-                                   duration_format(diagnosis->quiet_ms).text, finding.reasons.items[0]);
-    diagnosis->ruling =
-        (struct ruling){OUTCOME_STALLED, false, finding.cause, finding_text(&finding, inquest->arena)};
+    finding.stuck_for_ms = diagnosis->quiet_ms;
+    finding_explain(&finding, inquest->arena);
+    diagnosis->ruling = (struct ruling){OUTCOME_STALLED, false, cause_name(finding.cause),
+                                        finding_text(&finding, inquest->arena)};
 }
 
 static struct ruling failure(const struct workload *live, int64_t quiet_ms, struct outcome_rules rules)

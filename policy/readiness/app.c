@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "policy/suspension/rules.h"
+#include "policy/model/keys.h"
 
 const struct kind_info COMPONENT_KINDS[COMPONENT_OTHER] = {
     [COMPONENT_DEPLOYMENT] = {"Deployment", "apps/v1", "deployments", .namespaced = true},

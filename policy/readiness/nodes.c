@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 
-const char *const PRESENCE_NAMES[PRESENCE_COUNT] = {"ready", "settling", "not-ready", "missing", "overdue"};
+const char *const EXPECTED_STATE_NAMES[EXPECTED_COUNT] = {"ready", "settling", "not-ready", "missing",
+                                                          "overdue"};
 
 node_list cluster_node_list(const struct cluster *cluster, struct arena *arena)
 {
@@ -15,14 +16,15 @@ node_list cluster_node_list(const struct cluster *cluster, struct arena *arena)
     return (node_list){nodes, cluster->nodes.count};
 }
 
-uint64_t seat_key(const char *name, const char *quorum_text)
+uint64_t expected_node_key(const char *name, const char *node_group_text)
 {
-    return hash_text(name != NULL, name ? name : quorum_text);
+    return hash_text(name != NULL, name ? name : node_group_text);
 }
 
-const struct seat_note *seat_note_of(seat_notes notes, const struct node_seat *seat)
+const struct node_note *node_note_of(node_notes notes, const struct expected_node *expected_node)
 {
-    uint64_t key = seat_key(seat->name, seat->quorum ? seat->quorum->text : NULL);
+    uint64_t key = expected_node_key(expected_node->name,
+                                     expected_node->node_group ? expected_node->node_group->text : NULL);
     FOR_EACH (note, notes)
         if (note->key == key)
             return note;
@@ -30,109 +32,114 @@ const struct seat_note *seat_note_of(seat_notes notes, const struct node_seat *s
 }
 
 /* An absence of unknown length is never overdue: that could turn a warning into a refusal. */
-static void time_absence(const struct roll_call *call, struct node_seat *seat, enum presence presence)
+static void time_absence(const struct node_check *call, struct expected_node *expected_node,
+                         enum expected_state state)
 {
-    int64_t due_ms = seat->since_ms ? seat->since_ms + call->expected->join_ms : 0;
+    int64_t due_ms = expected_node->since_ms ? expected_node->since_ms + call->expected->join_ms : 0;
     bool overdue = due_ms && call->now_ms >= due_ms;
-    seat->presence = overdue ? PRESENCE_OVERDUE : presence;
-    seat->until_ms = overdue ? 0 : due_ms;
+    expected_node->state = overdue ? EXPECTED_OVERDUE : state;
+    expected_node->until_ms = overdue ? 0 : due_ms;
 }
 
-static struct node_seat seat_of_node(const struct roll_call *call, const struct node *node,
-                                     const struct node_quorum *quorum)
+static struct expected_node existing_node(const struct node_check *call, const struct node *node,
+                                          const struct node_group *node_group)
 {
-    struct node_seat seat = {node->object.name, quorum, node, 1, PRESENCE_READY, node->ready_changed_ms, 0};
+    struct expected_node expected_node = {node->object.name,      node_group, node, 1, EXPECTED_READY,
+                                          node->ready_changed_ms, 0};
     int64_t settle_ms = call->expected->settle_ms;
     if (!node->ready) {
-        seat.since_ms = seat.since_ms ? seat.since_ms : node->metadata.created_ms;
-        time_absence(call, &seat, PRESENCE_NOT_READY);
-    } else if (settle_ms && seat.since_ms && call->now_ms < seat.since_ms + settle_ms) {
-        seat.presence = PRESENCE_SETTLING;
-        seat.until_ms = seat.since_ms + settle_ms;
+        expected_node.since_ms = expected_node.since_ms ? expected_node.since_ms : node->metadata.created_ms;
+        time_absence(call, &expected_node, EXPECTED_NOT_READY);
+    } else if (settle_ms && expected_node.since_ms && call->now_ms < expected_node.since_ms + settle_ms) {
+        expected_node.state = EXPECTED_SETTLING;
+        expected_node.until_ms = expected_node.since_ms + settle_ms;
     }
-    return seat;
+    return expected_node;
 }
 
-/* A quorum that loses one more node starts its clock again. */
-static struct node_seat empty_seat(const struct roll_call *call, const char *name,
-                                   const struct node_quorum *quorum, int64_t count)
+/* A node group that loses one more node starts its clock again. */
+static struct expected_node missing_node(const struct node_check *call, const char *name,
+                                         const struct node_group *node_group, int64_t count)
 {
-    struct node_seat seat = {.name = name, .quorum = quorum, .count = (int32_t)count};
-    const struct seat_note *note = seat_note_of(call->notes, &seat);
-    seat.since_ms = note && note->count >= count ? note->missing_since_ms : 0;
-    time_absence(call, &seat, PRESENCE_MISSING);
-    return seat;
+    struct expected_node expected_node = {.name = name, .node_group = node_group, .count = (int32_t)count};
+    const struct node_note *note = node_note_of(call->notes, &expected_node);
+    expected_node.since_ms = note && note->count >= count ? note->missing_since_ms : 0;
+    time_absence(call, &expected_node, EXPECTED_MISSING);
+    return expected_node;
 }
 
 static int best_first(const void *left, const void *right)
 {
-    const struct node_seat *a = left, *b = right;
-    return a->presence != b->presence ? (int)a->presence - (int)b->presence : strcmp(a->name, b->name);
+    const struct expected_node *a = left, *b = right;
+    return a->state != b->state ? (int)a->state - (int)b->state : strcmp(a->name, b->name);
 }
 
-/* Adds the seat unless its node has one. */
-static void take_seat(seat_vector *seats, struct table *seated, struct node_seat seat)
+/* Adds the expected node unless its node has one. */
+static void add_expected_node(expected_node_vector *expected_nodes, struct table *seated,
+                              struct expected_node expected_node)
 {
-    if (table_get(seated, seat.name))
+    if (table_get(seated, expected_node.name))
         return;
-    table_put(seated, seat.name, seated);
-    APPEND(seated->arena, *seats, seat);
+    table_put(seated, expected_node.name, seated);
+    APPEND(seated->arena, *expected_nodes, expected_node);
 }
 
-static void call_quorum(const struct roll_call *call, const struct node_quorum *quorum, seat_vector *seats,
-                        struct table *seated)
+static void check_node_group(const struct node_check *call, const struct node_group *node_group,
+                             expected_node_vector *expected_nodes, struct table *seated)
 {
-    seat_vector members = {0};
+    expected_node_vector members = {0};
     FOR_EACH (node, call->nodes)
-        if (selector_matches(&quorum->selector, (*node)->metadata.labels))
-            APPEND(seated->arena, members, seat_of_node(call, *node, quorum));
+        if (selector_matches(&node_group->selector, (*node)->metadata.labels))
+            APPEND(seated->arena, members, existing_node(call, *node, node_group));
     if (members.count > 0)
         qsort(members.items, members.count, sizeof *members.items, best_first);
-    int64_t lacking = quorum->count;
+    int64_t lacking = node_group->count;
     for (size_t i = 0; i < members.count && lacking > 0; i++, lacking--)
-        take_seat(seats, seated, members.items[i]);
+        add_expected_node(expected_nodes, seated, members.items[i]);
     if (lacking > 0)
-        APPEND(seated->arena, *seats, empty_seat(call, NULL, quorum, lacking));
+        APPEND(seated->arena, *expected_nodes, missing_node(call, NULL, node_group, lacking));
 }
 
-seat_vector roll_call_take(const struct roll_call *call, struct arena *arena)
+expected_node_vector expected_nodes_check(const struct node_check *call, struct arena *arena)
 {
-    seat_vector seats = {0};
+    expected_node_vector expected_nodes = {0};
     struct table by_name = {.arena = arena}, seated = {.arena = arena};
     for (size_t i = 0; call->expected->names.count > 0 && i < call->nodes.count; i++)
         table_put(&by_name, call->nodes.items[i]->object.name, (void *)call->nodes.items[i]);
     FOR_EACH (name, call->expected->names) {
         const struct node *node = table_get(&by_name, *name);
-        take_seat(&seats, &seated, node ? seat_of_node(call, node, NULL) : empty_seat(call, *name, NULL, 1));
+        add_expected_node(&expected_nodes, &seated,
+                          node ? existing_node(call, node, NULL) : missing_node(call, *name, NULL, 1));
     }
-    FOR_EACH (quorum, call->expected->quorums)
-        call_quorum(call, quorum, &seats, &seated);
-    return seats;
+    FOR_EACH (node_group, call->expected->node_groups)
+        check_node_group(call, node_group, &expected_nodes, &seated);
+    return expected_nodes;
 }
 
-const char *seat_subject(const struct node_seat *seat, struct arena *arena)
+const char *expected_node_subject(const struct expected_node *expected_node, struct arena *arena)
 {
-    if (seat->name)
-        return arena_printf(arena, "node %s", seat->name);
-    return arena_printf(arena, "%" PRId32 " of %" PRId64 " node%s with %s", seat->count, seat->quorum->count,
-                        plural(seat->quorum->count), seat->quorum->text);
+    if (expected_node->name)
+        return arena_printf(arena, "node %s", expected_node->name);
+    return arena_printf(arena, "%" PRId32 " of %" PRId64 " node%s with %s", expected_node->count,
+                        expected_node->node_group->count, plural(expected_node->node_group->count),
+                        expected_node->node_group->text);
 }
 
-const char *seat_sentence(const struct node_seat *seat, struct arena *arena)
+const char *expected_node_sentence(const struct expected_node *expected_node, struct arena *arena)
 {
-    bool one = seat->count == 1;
-    const char *start = arena_printf(arena, "%s%s %s", seat->name ? "expected " : "",
-                                     seat_subject(seat, arena), one ? "is" : "are");
-    const char *lack = seat->node ? "not Ready" : "missing";
-    struct time_text until = timestamp_format(seat->until_ms);
-    if (seat->presence == PRESENCE_READY)
+    bool one = expected_node->count == 1;
+    const char *start = arena_printf(arena, "%s%s %s", expected_node->name ? "expected " : "",
+                                     expected_node_subject(expected_node, arena), one ? "is" : "are");
+    const char *lack = expected_node->node ? "not Ready" : "missing";
+    struct time_text until = timestamp_format(expected_node->until_ms);
+    if (expected_node->state == EXPECTED_READY)
         return arena_printf(arena, "%s ready", start);
-    if (seat->presence == PRESENCE_SETTLING)
+    if (expected_node->state == EXPECTED_SETTLING)
         return arena_printf(arena, "%s Ready, and settles until %s", start, until.text);
-    if (seat->presence == PRESENCE_OVERDUE)
+    if (expected_node->state == EXPECTED_OVERDUE)
         return arena_printf(arena, "%s overdue: %s since %s", start, lack,
-                            timestamp_format(seat->since_ms).text);
-    if (!seat->until_ms)
+                            timestamp_format(expected_node->since_ms).text);
+    if (!expected_node->until_ms)
         return arena_printf(arena, "%s %s", start, lack);
     return arena_printf(arena, "%s %s, and %s until %s to join", start, lack, one ? "has" : "have",
                         until.text);

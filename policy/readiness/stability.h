@@ -1,7 +1,7 @@
 /* How long something has stayed ready, from readings that may fail. Times are on a monotonic clock. */
 #pragma once
 
-#include "policy/model/basics.h"
+#include "policy/base/basics.h"
 
 enum sample {
     SAMPLE_READY,

@@ -1,6 +1,6 @@
 #include "policy/stagger/forecast.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 
 #define FIRST_GUESS_MS (2 * SECOND_MS)
 #define OVERDUE_MS (2 * SECOND_MS)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 
 struct queue {
     struct stagger_group group;
@@ -91,7 +91,7 @@ static bool is_starting(const struct gate_question *question, const struct pod_s
         return false;
     if (pod->gated)
         return question->standing(question->context, pod) == GATE_OPENED;
-    return pod->form->spec->gates.count == 0;
+    return pod->pod_class->spec->gates.count == 0;
 }
 
 static void review_starts(struct planner *planner)
@@ -112,7 +112,7 @@ static void review_starts(struct planner *planner)
 static bool find_workload(const struct cluster *cluster, const struct pod *pod,
                           const struct workload **workload)
 {
-    struct owner owner = pod->form->owner;
+    struct owner owner = pod->pod_class->owner;
     *workload = NULL;
     if (owner.kind == KIND_REPLICA_SET) {
         const struct revision *revision = cluster_find(cluster, owner.kind, pod->object.ns, owner.name);
@@ -129,10 +129,10 @@ static bool find_workload(const struct cluster *cluster, const struct pod *pod,
 /* The status alone does not show an update that was undone halfway, but the pods do. */
 static bool has_old_pods(const struct cluster *cluster, const struct workload *set)
 {
-    FOR_EACH (group, cluster_family(cluster, set->object.ns, set->object.name)->groups) {
-        const struct pod_form *form = (*group)->form;
-        const char *revision = label_value(form->labels, revision_label(KIND_STATEFUL_SET));
-        if (form->owner.kind == KIND_STATEFUL_SET && !text_equal(revision, set->status.update_revision))
+    FOR_EACH (group, cluster_dependents(cluster, set->object.ns, set->object.name)->groups) {
+        const struct pod_class *pod_class = (*group)->pod_class;
+        const char *revision = label_value(pod_class->labels, KINDS[KIND_STATEFUL_SET].revision_label);
+        if (pod_class->owner.kind == KIND_STATEFUL_SET && !text_equal(revision, set->status.update_revision))
             return true;
     }
     return false;
@@ -265,7 +265,7 @@ struct gate_plan gates_plan(const struct gate_question *question, struct arena *
     struct planner planner = {question, arena, empty, empty, empty, empty, .plan = {.next_ms = INT64_MAX}};
     review_starts(&planner);
     FOR_EACH (group, question->cluster->pending) {
-        if (!text_listed((*group)->form->spec->gates, STAGGER_GATE))
+        if (!text_listed((*group)->pod_class->spec->gates, STAGGER_GATE))
             continue;
         FOR_EACH (pod, (*group)->pods) {
             if (!(*pod)->gated || (*pod)->terminating)

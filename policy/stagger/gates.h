@@ -1,7 +1,7 @@
 /* Which pods at Berth's scheduling gate may start now. The plan keeps no pointer into the cluster. */
 #pragma once
 
-#include "policy/model/cluster.h"
+#include "policy/cluster/cluster.h"
 #include "policy/stagger/group.h"
 
 /* How long a pod waits for the cache to show its owner and its namespace, which other watches bring. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 
 enum { LONGEST_NAME = 63 };
 

@@ -1,7 +1,7 @@
 /* Stagger groups: which one a workload belongs to, and at what pace its rollouts start. */
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 #include "policy/model/kind.h"
 #include "policy/stagger/slots.h"
 

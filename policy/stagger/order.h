@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "policy/model/arena.h"
-#include "policy/model/timestamp.h"
+#include "policy/base/arena.h"
+#include "policy/base/timestamp.h"
 
 enum {
     ORDER_MOST_WRITES = 500,

@@ -1,6 +1,6 @@
 #include "policy/stagger/queue.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "policy/stagger/forecast.h"
 
 struct asking {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "policy/model/cluster.h"
+#include "policy/cluster/cluster.h"
 #include "policy/stagger/group.h"
 
 enum {

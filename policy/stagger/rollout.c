@@ -1,7 +1,7 @@
 #include "policy/stagger/rollout.h"
 
-#include "policy/headroom/hook.h"
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
+#include "policy/model/hook.h"
 
 static uint64_t uid_digest(const struct workload *workload)
 {

@@ -1,5 +1,5 @@
 /* What time and the cluster do to a queue. */
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "policy/stagger/rollout.h"
 
 /* A client that was held up this long keeps its position and its count of retries. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 
 #define LONGEST_CYCLE_MS (36525 * DAY_MS)
 

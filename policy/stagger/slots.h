@@ -1,7 +1,7 @@
 /* Clock slots. A cycle of `count` slots is aligned to the Unix epoch, so they need no coordination. */
 #pragma once
 
-#include "policy/model/basics.h"
+#include "policy/base/basics.h"
 
 struct slot {
     int64_t index, count, length_ms; /* the index counts from 0 */

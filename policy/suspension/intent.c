@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 
 #define NEVER INT64_MAX
 #define LARGEST_SKEW_MS (5 * MINUTE_MS)

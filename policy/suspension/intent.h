@@ -6,9 +6,9 @@
  */
 #pragma once
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
+#include "policy/calendar/schedule.h"
 #include "policy/suspension/rules.h"
-#include "policy/suspension/schedule.h"
 
 /* A daily time that is new to Berth still counts this long after it has passed. */
 #define DAILY_CATCH_UP_MS (4 * HOUR_MS)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 
 static const char *record_key(const struct object *object)
 {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "policy/model/cluster.h"
+#include "policy/cluster/cluster.h"
 #include "policy/stagger/gates.h"
 #include "policy/suspension/intent.h"
 

@@ -19,7 +19,7 @@
 #define RESTORED_KEY "restoredState"
 #define DISPLAYED_DEADLINE_KEY "auto_nextSuspendTime"
 /* and these on its workloads and CronJobs. */
-#define REPLICAS_KEY "originalReplicas"
+
 #define CRON_MARK_KEY "suspended"
 #define GAVE_UP_KEY "suspendGaveUp"
 

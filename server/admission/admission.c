@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "policy/headroom/lookup.h"
-#include "policy/headroom/needs.h"
+#include "policy/cluster/evidence.h"
+#include "policy/workloads/needs.h"
 #include "server/admission/capacity.h"
 #include "server/admission/decision.h"
 #include "server/admission/holds.h"
@@ -240,7 +240,7 @@ static void write_answer(const struct request *request, struct buffer *answer)
         {"decision", decision_name(decision)},
         {"mode", mode_name(decision->mode)},
         {"rule", RULES[decision->rule].name},
-        {"cause", decision->finding.cause},
+        {"cause", cause_name(decision->finding.cause)},
         {"wouldRefuse", decision->would_refuse ? "true" : "false"},
         {"stagger", decision->stagger.outcome},
         {"uid", review->uid},

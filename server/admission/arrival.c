@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 #include "policy/outcome/course.h"
 
 typedef VECTOR(uint64_t) digest_vector;

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 
 struct capacity {
     sem_t workers; /* for parsing and simulating */

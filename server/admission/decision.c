@@ -1,10 +1,10 @@
 #include "server/admission/decision.h"
 
-#include "policy/headroom/change.h"
-#include "policy/headroom/hook.h"
-#include "policy/headroom/lookup.h"
-#include "policy/headroom/needs.h"
+#include "policy/cluster/evidence.h"
+#include "policy/model/hook.h"
 #include "policy/outcome/course.h"
+#include "policy/workloads/change.h"
+#include "policy/workloads/needs.h"
 #include "server/admission/subject.h"
 #include "server/admission/warnings.h"
 
@@ -50,7 +50,7 @@ static bool waits_for_a_stuck_pod(const struct finding *finding)
     FOR_EACH (fix, finding->fixes)
         if (fix->type == FIX_DELETE_POD)
             return true;
-    return text_equal(finding->cause, "unready-pod");
+    return finding->cause == CAUSE_UNREADY_POD;
 }
 
 static enum rule passing_rule(const struct work *work, struct change change)
@@ -163,30 +163,6 @@ static void warn_of_decision(struct work *work)
                                                  : RULES[decision->rule].because);
 }
 
-static void copy_text(struct arena *arena, const char **text)
-{
-    if (*text)
-        *text = arena_text(arena, *text, strlen(*text));
-}
-
-/* A finding may borrow names from the cluster. */
-static void detach(struct finding *finding, struct arena *arena)
-{
-    finding->workload = NULL;
-    finding->needed = (struct usage){0};
-    copy_text(arena, &finding->summary);
-    FOR_EACH (reason, finding->reasons)
-        copy_text(arena, reason);
-    FOR_EACH (note, finding->notes)
-        copy_text(arena, note);
-    FOR_EACH (fix, finding->fixes) {
-        const char **texts[] = {&fix->message, &fix->resource, &fix->container, &fix->node,
-                                &fix->quota,   &fix->pod,      &fix->value};
-        for (size_t i = 0; i < COUNT_OF(texts); i++)
-            copy_text(arena, texts[i]);
-    }
-}
-
 static void waive_turn(struct work *work)
 {
     struct decision *decision = &work->decision;
@@ -218,6 +194,7 @@ static void judge(struct work *work, const struct subject *subject)
     if (question->view)
         cache_view_narrow(question->view, decision->needs);
     decision->finding = headroom_judge(question->evidence, &question->config->headroom, change, work->arena);
+    strictness_apply(&question->config->strict, question->evidence->cluster, &decision->finding, work->arena);
     decision->rule = passing_rule(work, change);
     consider_suspension(work, change);
     consider_override(work, change.desired->metadata.annotations, "workload");
@@ -227,7 +204,7 @@ static void judge(struct work *work, const struct subject *subject)
     struct stagger_question stagger = {question, subject, work->ns.annotations, missing_right(work, change)};
     decision->stagger = stagger_part_of(&stagger, decision, &work->warnings);
     waive_turn(work);
-    detach(&decision->finding, work->arena);
+    decision->finding = finding_without_data(&decision->finding);
 }
 
 /* Even under the strict switches: they are about the cluster, and this is Berth's own shortcoming. */
@@ -266,7 +243,7 @@ static struct decision out_of_memory(enum mode mode)
     static const char *const WARNINGS[] = {WARNING_PREFIX "admitted unchecked: " OUT_OF_MEMORY};
     return (struct decision){
         .mode = mode,
-        .finding = {.verdict = VERDICT_UNKNOWN, .cause = "out-of-memory", .reasons = {reasons, 1, 1}},
+        .finding = {.verdict = VERDICT_UNKNOWN, .cause = CAUSE_OUT_OF_MEMORY, .reasons = {reasons, 1, 1}},
         .warnings = {WARNINGS, mode >= MODE_WARN},
     };
 }

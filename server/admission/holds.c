@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "policy/headroom/change.h"
+#include "policy/workloads/change.h"
 #include "server/admission/subject.h"
 #include "server/base/clock.h"
 #include "server/base/condition.h"

@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/codec/order_record.h"

@@ -1,6 +1,6 @@
 #include "server/admission/override.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 
 #define UNTIL_KEY "berth/overrideUntil"
 #define REASON_KEY "berth/overrideReason"

@@ -1,7 +1,7 @@
 #include "server/admission/subject.h"
 
-#include "policy/headroom/change.h"
-#include "policy/headroom/hook.h"
+#include "policy/model/hook.h"
+#include "policy/workloads/change.h"
 #include "server/codec/decode.h"
 
 bool review_is_scale(const struct review *review)
@@ -29,8 +29,9 @@ bool review_is_no_rollout(const struct review *review, struct arena *arena)
 
 static struct subject unreadable(const char *detail)
 {
-    return (struct subject){
-        .cause = "unreadable-object", .reason = "the request's object could not be read", .detail = detail};
+    return (struct subject){.cause = CAUSE_UNREADABLE_OBJECT,
+                            .reason = "the request's object could not be read",
+                            .detail = detail};
 }
 
 static struct subject read_scale(const struct review *review, const struct workload *live,
@@ -40,7 +41,8 @@ static struct subject read_scale(const struct review *review, const struct workl
     if (!scale_read(review->old_object, &from) || !scale_read(review->object, &to))
         return unreadable("a Scale is missing, or its spec.replicas is not a count");
     if (!live)
-        return (struct subject){.cause = "not-cached", .reason = "the workload is not in Berth's cache yet"};
+        return (struct subject){.cause = CAUSE_NOT_CACHED,
+                                .reason = "the workload is not in Berth's cache yet"};
     /* The cache may be behind the count that the request starts from. */
     struct workload *current = NEW(arena, struct workload);
     *current = *live;
@@ -64,7 +66,7 @@ struct subject subject_read(const struct review *review, const struct cluster *c
     bool workload =
         review->kind == KIND_DEPLOYMENT || review->kind == KIND_STATEFUL_SET || review->kind == KIND_JOB;
     if (!workload || !review->object || !(update || text_equal(review->operation, "CREATE")))
-        return (struct subject){.cause = "unsupported-request",
+        return (struct subject){.cause = CAUSE_UNSUPPORTED_REQUEST,
                                 .reason = "it does not create or update a Deployment, StatefulSet or Job"};
     const struct workload *live = cluster_find(cluster, review->kind, review->ns, review->name);
     if (review_is_scale(review))

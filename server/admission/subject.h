@@ -7,8 +7,9 @@
 struct subject {
     struct change change; /* it may point into the cluster; `desired` is NULL when it cannot be judged */
     int64_t generation;   /* that the workload will have once the write is stored */
-    const char *cause, *reason; /* why it cannot be judged, in fixed words */
-    const char *detail;         /* optional; it may quote the object, so it is for the requester alone */
+    enum cause cause;
+    const char *reason; /* why it cannot be judged, in fixed words */
+    const char *detail; /* optional; it may quote the object, so it is for the requester alone */
 };
 
 bool review_is_scale(const struct review *review);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/codec/report.h"
 
 struct tag_text template_tag_format(uint32_t tag)
@@ -53,7 +53,7 @@ void audit_line_write(struct buffer *out, const struct audit_line *line)
     write_optional_string(&writer, "staggerGroup", line->stagger_group);
     if (line->retry_after_seconds)
         write_integer(&writer, "retryAfterSeconds", line->retry_after_seconds);
-    write_optional_string(&writer, "cause", line->finding->cause);
+    write_optional_string(&writer, "cause", cause_name(line->finding->cause));
     write_texts(&writer, "reasons", text_list_of(line->finding->reasons));
     write_texts(&writer, "notes", text_list_of(line->finding->notes));
     report_write_fixes(&writer, line->finding);

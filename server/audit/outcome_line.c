@@ -1,6 +1,6 @@
 #include "server/audit/outcome_line.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/audit/line.h"
 #include "server/codec/writer.h"
 

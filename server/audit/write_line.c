@@ -1,6 +1,6 @@
 #include "server/audit/write_line.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/codec/writer.h"
 
 /* The API server goes on to quote the invalid value, or a difference of pod specs with their environment. */

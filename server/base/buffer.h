@@ -3,7 +3,7 @@
 
 #include <stdarg.h>
 
-#include "policy/model/basics.h"
+#include "policy/base/basics.h"
 
 /* All zeroes is an empty buffer. */
 struct buffer {

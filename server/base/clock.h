@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 
 /* Wall time, which can jump. Use it for timestamps and schedules only. */
 int64_t clock_now_ms(void);

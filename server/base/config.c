@@ -1,6 +1,6 @@
 #include "server/base/config.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 
 static const char *const MODE_NAMES[] = {"off", "audit", "warn", "enforce"};
 

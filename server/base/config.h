@@ -1,6 +1,7 @@
 /* The settings of the configuration file. server/codec/config_file.h reads them. */
 #pragma once
 
+#include "policy/admission/strictness.h"
 #include "policy/headroom/headroom.h"
 #include "policy/outcome/standstill.h"
 #include "policy/stagger/group.h"
@@ -26,6 +27,7 @@ struct config {
     text_list exempt_namespaces, exempt_users;
     text_list dry_run_users; /* their dry-run refusals become warnings */
     struct headroom_rules headroom;
+    struct strictness strict;
     struct stagger_rules stagger;
     struct outcome_rules outcomes;
     struct suspension_rules suspension;

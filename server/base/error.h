@@ -1,7 +1,7 @@
 /* A failure's cause, in words for the user. */
 #pragma once
 
-#include "policy/model/basics.h"
+#include "policy/base/basics.h"
 
 struct error {
     char text[512];

@@ -1,7 +1,7 @@
 /* Diagnostics on standard error, one whole line at a time, from any thread. */
 #pragma once
 
-#include "policy/model/basics.h"
+#include "policy/base/basics.h"
 
 enum log_level { LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERROR };
 #define LOG_LEVEL_CHOICES "debug, info, warning or error"

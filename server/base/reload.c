@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/metrics.h"

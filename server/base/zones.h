@@ -1,7 +1,7 @@
 /* The system's time zone data, from $TZDIR or /usr/share/zoneinfo. */
 #pragma once
 
-#include "policy/suspension/zone.h"
+#include "policy/calendar/zone.h"
 #include "server/base/error.h"
 
 /* Reads an IANA name such as Europe/Berlin, in any letter case, into the arena. UTC needs no file. */

@@ -1,6 +1,6 @@
 #include "server/cli/audit_page.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/cli/grid.h"
 #include "server/codec/writer.h"
 

@@ -67,7 +67,7 @@ static bool load_helm(struct check *check, struct error *error)
                arena_printf(arena, "the upgrade deletes %s %s/%s, which frees its room",
                             KINDS[object->kind].name, object->ns, object->name));
     }
-    if (invocation->config.headroom.strict.require_atomic && !helm.atomic)
+    if (invocation->config.strict.require_atomic && !helm.atomic)
         APPEND(arena, check->report.reasons,
                "strict.requireAtomic is on: add --atomic (Helm 3) or --rollback-on-failure (Helm 4)");
     return true;
@@ -164,12 +164,16 @@ enum exit_status command_check(struct invocation *invocation)
     BORROW(release.objects, check.manifests.objects);
     struct release_findings judged = release_judge(&evidence, &rules, &release, invocation->arena);
 
+    bool refused = check.report.reasons.count > 0;
+    FOR_EACH (finding, judged.findings) {
+        strictness_apply(&invocation->config.strict, evidence.cluster, finding, invocation->arena);
+        refused = refused || finding->refused;
+    }
     check.report.verdict = judged.verdict;
     check.report.hook_order = judged.hook_order;
     FOR_EACH (note, check.manifests.unjudged)
         APPEND(invocation->arena, check.report.notes, *note);
-    enum exit_status status =
-        source_conclude(&source, judged.refused || check.report.reasons.count > 0, &check.report);
+    enum exit_status status = source_conclude(&source, refused, &check.report);
     return command_wants_json(invocation) ? print_json(&check, &judged, status)
                                           : print_text(&check, &judged, status);
 }

@@ -193,7 +193,7 @@ bool command_configure(struct arena *arena, const struct arguments *arguments, s
         config->log_level = level;
     if (flag_given(arguments, FLAG_STRICT)) {
         bool on = flag_on(arguments, FLAG_STRICT);
-        config->headroom.strict = (struct strictness){on, on, on, on, on};
+        config->strict = (struct strictness){on, on, on, on, on};
     }
     return true;
 }

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "certs/certs.h"
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/audit/report/query.h"
 #include "server/base/config.h"
 #include "server/cli/words.h"

@@ -1,7 +1,7 @@
 /* Every flag of every command, spelled and parsed as kubectl does. */
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 #include "server/base/error.h"
 
 /* In the order of the help. */

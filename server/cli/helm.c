@@ -1,6 +1,6 @@
 #include "server/cli/helm.h"
 
-#include "policy/headroom/helm_release.h"
+#include "policy/cluster/helm_release.h"
 #include "server/cli/environment.h"
 #include "server/cli/program.h"
 #include "server/codec/json.h"
@@ -130,10 +130,10 @@ static workload_vector owned_workloads(const struct rendering *rendering)
 {
     static const enum kind WORKLOAD_KINDS[] = {KIND_DEPLOYMENT, KIND_STATEFUL_SET, KIND_JOB};
     workload_vector owned = {0};
-    FOR_EACH_ENTRY (space_entry, &rendering->cluster->spaces) {
-        const struct space *space = space_entry->value;
+    FOR_EACH_ENTRY (ns_entry, &rendering->cluster->namespaces) {
+        const struct namespace_index *in_ns = ns_entry->value;
         for (size_t i = 0; i < COUNT_OF(WORKLOAD_KINDS); i++) {
-            FOR_EACH_ENTRY (entry, &space->objects[WORKLOAD_KINDS[i]]) {
+            FOR_EACH_ENTRY (entry, &in_ns->objects[WORKLOAD_KINDS[i]]) {
                 const struct workload *workload = entry->value;
                 label_set annotations = workload->metadata.annotations;
                 if (text_equal(label_value(annotations, RELEASE_NAME_KEY), rendering->name) &&

@@ -1,7 +1,7 @@
 /* The arguments of `helm upgrade` and `helm install`, for Helm 3 and 4. */
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 #include "server/base/error.h"
 
 struct helm_arguments {

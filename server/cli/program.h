@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 #include "server/base/error.h"
 
 /* Runs a program from PATH without a shell. Gives its standard output, or NULL unless it exits 0. */

@@ -1,7 +1,7 @@
 /* `berth scan`: simulates a restart of every running workload, each on its own. */
 #include <stdlib.h>
 
-#include "policy/headroom/change.h"
+#include "policy/workloads/change.h"
 #include "server/cli/scan_page.h"
 #include "server/cli/source.h"
 
@@ -30,11 +30,11 @@ static void add_running(struct arena *arena, running_workloads *running, const s
 static running_workloads find_running(struct arena *arena, const struct cluster *cluster, const char *ns)
 {
     running_workloads running = {0};
-    FOR_EACH_ENTRY (entry, &cluster->spaces) {
-        const struct space *space = entry->value;
-        if (!ns || text_equal(space->name, ns)) {
-            add_running(arena, &running, &space->objects[KIND_DEPLOYMENT]);
-            add_running(arena, &running, &space->objects[KIND_STATEFUL_SET]);
+    FOR_EACH_ENTRY (entry, &cluster->namespaces) {
+        const struct namespace_index *in_ns = entry->value;
+        if (!ns || text_equal(in_ns->name, ns)) {
+            add_running(arena, &running, &in_ns->objects[KIND_DEPLOYMENT]);
+            add_running(arena, &running, &in_ns->objects[KIND_STATEFUL_SET]);
         }
     }
     if (running.count > 0)
@@ -96,6 +96,7 @@ enum exit_status command_scan(struct invocation *invocation)
     FOR_EACH (workload, running) {
         struct finding finding = headroom_judge(evidence, &invocation->config.headroom,
                                                 change_restart(*workload, &scratch), &scratch);
+        strictness_apply(&invocation->config.strict, evidence->cluster, &finding, &scratch);
         finding.workload = *workload; /* the restarted copy goes with the scratch memory */
         if (finding.verdict > report.verdict)
             report.verdict = finding.verdict;

@@ -32,7 +32,7 @@ void scan_table_add(struct scan_table *table, const struct finding *finding, str
     if (finding->verdict == VERDICT_FITS && !finding->refused)
         return;
     struct scan_row row = {finding->workload, finding->verdict, table->rows.count,
-                           .cause = copy(arena, finding->cause)};
+                           .cause = cause_name(finding->cause)};
     FOR_EACH (reason, finding->reasons)
         APPEND(arena, row.reasons, copy(arena, *reason));
     FOR_EACH (fix, finding->fixes)

@@ -1,6 +1,6 @@
 #include "server/cli/source.h"
 
-#include "server/cluster/seat_lease.h"
+#include "server/cluster/nodes_lease.h"
 
 #define LEASE_TIMEOUT_MS (10 * SECOND_MS)
 
@@ -26,40 +26,40 @@ const char *source_namespace(const struct source *source)
 
 static bool has_pods(const struct cluster *cluster)
 {
-    FOR_EACH_ENTRY (entry, &cluster->spaces) {
-        const struct space *space = entry->value;
-        if (space->objects[KIND_POD].count > 0)
+    FOR_EACH_ENTRY (entry, &cluster->namespaces) {
+        const struct namespace_index *in_ns = entry->value;
+        if (in_ns->objects[KIND_POD].count > 0)
             return true;
     }
     return false;
 }
 
-static void warn_of_seats(const struct error *error)
+static void warn_of_expected_nodes(const struct error *error)
 {
     log_write(LOG_WARNING, "no missing node will count as overdue: %s", error->text);
 }
 
-const char *source_seat_record(struct source *source, const struct config *config)
+const char *source_expected_node_record(struct source *source, const struct config *config)
 {
     if (!source->kube)
-        return cache_saved_seats(source->cache);
+        return cache_saved_expected_nodes(source->cache);
     struct lease_call call = {source->kube, config->berth_namespace, LEASE_TIMEOUT_MS,
                               .arena = &source->arena};
     const char *text = NULL;
     struct error error;
-    if (!seat_lease_read(&call, &text, &error) && expects_nodes(&config->headroom.expected))
-        warn_of_seats(&error);
+    if (!nodes_lease_read(&call, &text, &error) && expects_nodes(&config->headroom.expected))
+        warn_of_expected_nodes(&error);
     return text;
 }
 
-void source_adopt_seats(struct source *source, struct cache *cache, struct config *config)
+void source_adopt_expected_nodes(struct source *source, struct cache *cache, struct config *config)
 {
-    const char *text = source_seat_record(source, config);
+    const char *text = source_expected_node_record(source, config);
     struct expected_nodes *expected = &config->headroom.expected;
     struct error error;
-    if (text && !(cache_note_seats(cache, text, &error) &&
-                  (expects_nodes(expected) || seat_record_expected(text, &source->arena, expected, &error))))
-        warn_of_seats(&error);
+    if (text && !(cache_note_expected_nodes(cache, text, &error) &&
+                  (expects_nodes(expected) || nodes_record_expected(text, &source->arena, expected, &error))))
+        warn_of_expected_nodes(&error);
 }
 
 bool source_read(struct source *source, struct config *config, struct error *error)
@@ -67,7 +67,7 @@ bool source_read(struct source *source, struct config *config, struct error *err
     source->cache = source->snapshot ? cache_load(source->snapshot, error) : cache_list(source->kube, error);
     if (!source->cache)
         return false;
-    source_adopt_seats(source, source->cache, config);
+    source_adopt_expected_nodes(source, source->cache, config);
     cache_read(source->cache, (struct age_limits){config->live_max_age_ms, config->saved_max_age_ms},
                &source->view);
     if (source->snapshot && !has_pods(source->view.evidence.cluster))
@@ -91,7 +91,7 @@ enum exit_status source_conclude(const struct source *source, bool refused, stru
     report->dated = source->view.dated;
     report->taken_ms = source->view.taken_ms;
     report->age_ms = source->view.age_ms;
-    report->totals = headroom_totals(source->view.evidence.cluster, NULL);
+    report->totals = cluster_totals(source->view.evidence.cluster, NULL);
     report->ok = !refused && report->verdict != VERDICT_UNKNOWN;
     if (report->verdict == VERDICT_UNKNOWN)
         return EXIT_BAD_INPUT;

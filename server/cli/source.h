@@ -26,9 +26,9 @@ bool source_read(struct source *source, struct config *config, struct error *err
 void source_close(struct source *source);
 
 /* The leader's record of expected nodes, or NULL. A failure to read it is at most a warning. */
-const char *source_seat_record(struct source *source, const struct config *config);
+const char *source_expected_node_record(struct source *source, const struct config *config);
 /* Gives that record to the cache. A configuration that expects no nodes takes over the leader's. */
-void source_adopt_seats(struct source *source, struct cache *cache, struct config *config);
+void source_adopt_expected_nodes(struct source *source, struct cache *cache, struct config *config);
 
 /* Completes a report whose verdict is set with the evidence and `ok`, and gives the exit status. */
 enum exit_status source_conclude(const struct source *source, bool refused, struct report *report);

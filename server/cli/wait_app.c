@@ -38,7 +38,7 @@ static void start_cache(struct app_wait *wait)
     wait->cache_started_ms = clock_monotonic_ms();
     wait->cache = cache_watch(wait->query.kube, limits_of(wait->config), &ignored);
     if (wait->cache)
-        source_adopt_seats(wait->source, wait->cache, wait->config);
+        source_adopt_expected_nodes(wait->source, wait->cache, wait->config);
 }
 
 static text_vector ask_headroom(struct app_wait *wait, const struct component *pod, struct arena *arena)

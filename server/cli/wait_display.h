@@ -1,7 +1,7 @@
 /* A wait's progress: redrawn in place on a terminal, a line for each change elsewhere, none for JSON. */
 #pragma once
 
-#include "policy/model/table.h"
+#include "policy/base/table.h"
 #include "server/cli/wait.h"
 
 enum wait_result { WAIT_GOES_ON, WAIT_READY, WAIT_TIMED_OUT, WAIT_FAILED, WAIT_UNKNOWN };

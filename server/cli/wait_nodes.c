@@ -15,7 +15,7 @@ struct node_wait {
     struct kube *kube;
     struct expected_nodes expected;
     int64_t settle_ms;
-    struct node_sighting *sightings; /* by seat */
+    struct node_sighting *sightings; /* by expected node */
     bool has_looked;
 };
 
@@ -31,28 +31,28 @@ static int64_t ready_for_ms(const struct node_wait *wait, struct node_sighting *
     return now_ms - sighting->ready_since_ms;
 }
 
-static struct wait_item item_for(const struct node_wait *wait, const struct node_seat *seat,
+static struct wait_item item_for(const struct node_wait *wait, const struct expected_node *expected_node,
                                  struct node_sighting *sighting, struct arena *arena)
 {
-    const struct node *node = seat->node;
-    enum presence presence = PRESENCE_READY;
+    const struct node *node = expected_node->node;
+    enum expected_state state = EXPECTED_READY;
     const char *detail = "Ready";
     if (!node) {
-        presence = PRESENCE_MISSING;
+        state = EXPECTED_MISSING;
         detail = "has not joined";
     } else if (!node->ready) {
-        presence = PRESENCE_NOT_READY;
-        detail = seat->since_ms
-                     ? arena_printf(arena, "not Ready since %s", timestamp_format(seat->since_ms).text)
-                     : "not Ready";
+        state = EXPECTED_NOT_READY;
+        detail = expected_node->since_ms ? arena_printf(arena, "not Ready since %s",
+                                                        timestamp_format(expected_node->since_ms).text)
+                                         : "not Ready";
     } else if (ready_for_ms(wait, sighting, node) < wait->settle_ms) {
-        presence = PRESENCE_SETTLING;
+        state = EXPECTED_SETTLING;
         detail = arena_printf(arena, "Ready, but not yet for %s", duration_format(wait->settle_ms).text);
     }
     sighting->ready = node && node->ready;
-    return (struct wait_item){"Node", seat->name,
-                              presence == PRESENCE_READY ? READINESS_READY : READINESS_WAITING,
-                              PRESENCE_NAMES[presence], .detail = detail};
+    return (struct wait_item){"Node", expected_node->name,
+                              state == EXPECTED_READY ? READINESS_READY : READINESS_WAITING,
+                              EXPECTED_STATE_NAMES[state], .detail = detail};
 }
 
 static bool read_nodes(void *context, int64_t deadline_ms, struct arena *arena, struct wait_reading *reading,
@@ -61,15 +61,15 @@ static bool read_nodes(void *context, int64_t deadline_ms, struct arena *arena, 
     struct node_wait *wait = context;
     struct collection collection = {.kube = wait->kube,
                                     .timeout_ms = max64(1, deadline_ms - clock_monotonic_ms())};
-    struct roll_call call = {&wait->expected, .now_ms = clock_now_ms()};
+    struct node_check call = {&wait->expected, .now_ms = clock_now_ms()};
     text_vector skipped = {0};
     if (!gather_nodes(&collection, arena, &call.nodes, &skipped, error))
         return false;
     FOR_EACH (cause, skipped)
         APPEND(arena, reading->warnings, arena_printf(arena, "skipping a malformed node: %s", *cause));
-    seat_vector seats = roll_call_take(&call, arena);
-    for (size_t i = 0; i < seats.count; i++)
-        APPEND(arena, reading->items, item_for(wait, &seats.items[i], &wait->sightings[i], arena));
+    expected_node_vector expected_nodes = expected_nodes_check(&call, arena);
+    for (size_t i = 0; i < expected_nodes.count; i++)
+        APPEND(arena, reading->items, item_for(wait, &expected_nodes.items[i], &wait->sightings[i], arena));
     wait->has_looked = true;
     return true;
 }

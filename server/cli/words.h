@@ -1,7 +1,7 @@
 /* Splits a command line as kubectl and Helm do: --name=value, --name value, -nvalue, -n=value, -An value. */
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 
 enum word_type { WORD_PLAIN, WORD_FLAG, WORD_AFTER_DASHES };
 

@@ -26,7 +26,7 @@ void cache_free(struct cache *cache)
         return;
     watchers_stop(cache->watchers);
     store_free(cache->store);
-    buffer_free(&cache->saved_seats);
+    buffer_free(&cache->saved_expected_nodes);
     pthread_mutex_destroy(&cache->lock);
     free(cache);
 }
@@ -93,19 +93,19 @@ void cache_note_gate_right(struct cache *cache, const char *missing)
     pthread_mutex_unlock(&cache->lock);
 }
 
-bool cache_note_seats(struct cache *cache, const char *text, struct error *error)
+bool cache_note_expected_nodes(struct cache *cache, const char *text, struct error *error)
 {
-    struct seat_record record = {0};
-    bool read = seat_record_read(text, &record, error);
+    struct nodes_record record = {0};
+    bool read = nodes_record_read(text, &record, error);
     pthread_mutex_lock(&cache->lock);
-    cache->seats = record;
+    cache->expected_nodes = record;
     pthread_mutex_unlock(&cache->lock);
     return read;
 }
 
-const char *cache_saved_seats(const struct cache *cache)
+const char *cache_saved_expected_nodes(const struct cache *cache)
 {
-    return cache->saved_seats.length ? buffer_text(&cache->saved_seats) : NULL;
+    return cache->saved_expected_nodes.length ? buffer_text(&cache->saved_expected_nodes) : NULL;
 }
 
 bool cache_filled(struct cache *cache)
@@ -206,9 +206,10 @@ void cache_read(struct cache *cache, struct age_limits limits, struct cache_view
     pthread_mutex_lock(&cache->lock);
     cache->live_limit_ms = limits.live_ms;
     view->evidence.missing_gate_right = cache->missing_gate_right;
-    view->seats.count = cache->seats.count;
-    memcpy(view->seats.notes, cache->seats.notes, cache->seats.count * sizeof *cache->seats.notes);
-    view->evidence.seat_notes = seat_record_notes(&view->seats);
+    view->expected_nodes.count = cache->expected_nodes.count;
+    memcpy(view->expected_nodes.notes, cache->expected_nodes.notes,
+           cache->expected_nodes.count * sizeof *cache->expected_nodes.notes);
+    view->evidence.node_notes = nodes_record_notes(&view->expected_nodes);
     view->evidence.now_ms = cache->dated ? cache->taken_ms : clock_now_ms();
     date_view(cache, ALL_KINDS, view);
     pthread_mutex_unlock(&cache->lock);

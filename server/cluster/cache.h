@@ -1,10 +1,10 @@
 /* The evidence, from a live cluster or a saved snapshot, with how far it can be trusted. */
 #pragma once
 
+#include "policy/base/timestamp.h"
 #include "policy/headroom/headroom.h"
-#include "policy/model/timestamp.h"
 #include "server/cluster/store.h"
-#include "server/codec/seat_record.h"
+#include "server/codec/nodes_record.h"
 #include "server/kube/client.h"
 
 struct cache;
@@ -30,17 +30,17 @@ bool cache_filled(struct cache *cache);
 /* Sets evidence.missing_gate_right. The text must outlive the cache. */
 void cache_note_gate_right(struct cache *cache, const char *missing);
 
-/* Sets evidence.seat_notes from the record's text, or NULL. A failure empties them. */
-bool cache_note_seats(struct cache *cache, const char *text, struct error *error) MUST_USE;
+/* Sets evidence.node_notes from the record's text, or NULL. A failure empties them. */
+bool cache_note_expected_nodes(struct cache *cache, const char *text, struct error *error) MUST_USE;
 /* The record that a saved snapshot has, or NULL. */
-const char *cache_saved_seats(const struct cache *cache);
+const char *cache_saved_expected_nodes(const struct cache *cache);
 
 struct cache_view {
     struct evidence evidence; /* it points into this view, so do not copy the view */
     bool dated;               /* false before it is filled, and for a snapshot that records no time */
     int64_t taken_ms, age_ms; /* of its oldest part */
     struct error why_unusable;
-    struct seat_record seats;
+    struct nodes_record expected_nodes;
     struct cache *cache;
     struct age_limits limits;
     kind_set lapsed; /* readable kinds whose watch has broken or is overdue */

@@ -62,11 +62,11 @@ static bool load_list(void *context, const struct json *list, struct error *erro
     if (schema && !text_equal(schema, SNAPSHOT_SCHEMA))
         return error_set(error, "%s is \"%s\", but this version reads %s", SNAPSHOT_SCHEMA_KEY, schema,
                          SNAPSHOT_SCHEMA);
-    const char *seats = json_string(json_get(annotations, SEAT_RECORD_KEY));
-    if (seats) {
-        buffer_clear(&cache->saved_seats);
-        buffer_add(&cache->saved_seats, seats);
-        if (!cache_note_seats(cache, seats, error))
+    const char *expected_nodes = json_string(json_get(annotations, NODES_RECORD_KEY));
+    if (expected_nodes) {
+        buffer_clear(&cache->saved_expected_nodes);
+        buffer_add(&cache->saved_expected_nodes, expected_nodes);
+        if (!cache_note_expected_nodes(cache, expected_nodes, error))
             return false;
     }
     const struct json *time = json_get(annotations, SNAPSHOT_TIME_KEY);

@@ -26,12 +26,12 @@ struct cache {
     struct watchers *watchers;
     bool dated; /* a saved snapshot's, as is the time */
     int64_t taken_ms;
-    struct buffer saved_seats;
+    struct buffer saved_expected_nodes;
     pthread_mutex_t lock;
     bool filled;
     int64_t live_limit_ms;
     const char *missing_gate_right;
-    struct seat_record seats;
+    struct nodes_record expected_nodes;
     struct kind_state kinds[KIND_COUNT];
 };
 

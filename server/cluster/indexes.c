@@ -7,11 +7,11 @@
 
 #include <stdlib.h>
 
-#include "policy/model/ownership.h"
+#include "policy/cluster/ownership.h"
 #include "server/cluster/pool.h"
 
-/* The vectors that may list a group, beside its space's, where the form's note has the position. */
-enum group_list { IN_FAMILY, IN_REPELLING, IN_HOST_PORTS, IN_PENDING, GROUP_LISTS };
+/* The vectors that may list a group, beside its namespace's, where the class's note has the position. */
+enum group_list { IN_OWNER, IN_REPELLING, IN_HOST_PORTS, IN_PENDING, GROUP_LISTS };
 
 struct listed_group {
     struct pod_group group;
@@ -115,27 +115,27 @@ static void prune_node(struct cluster *cluster, const char *name)
     free(table_remove(&cluster->node_states, name));
 }
 
-static void prune_family(struct space *space, const char *name)
+static void prune_owner(struct namespace_index *in_ns, const char *name)
 {
-    struct family *family = table_get(&space->families, name);
-    if (!family || family->revisions.count > 0 || family->groups.count > 0)
+    struct owner_index *dependents = table_get(&in_ns->by_owner, name);
+    if (!dependents || dependents->revisions.count > 0 || dependents->groups.count > 0)
         return;
-    free(family->revisions.items);
-    free(family->groups.items);
-    free(table_remove(&space->families, name));
+    free(dependents->revisions.items);
+    free(dependents->groups.items);
+    free(table_remove(&in_ns->by_owner, name));
 }
 
-static void prune_space(struct cluster *cluster, struct space *space)
+static void prune_namespace(struct cluster *cluster, struct namespace_index *in_ns)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        if (space->objects[kind].count > 0)
+        if (in_ns->objects[kind].count > 0)
             return;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        table_free(&space->objects[kind]);
-    table_free(&space->families);
-    free(space->groups.items);
-    free(space->repelling.items);
-    free(table_remove(&cluster->spaces, space->name));
+        table_free(&in_ns->objects[kind]);
+    table_free(&in_ns->by_owner);
+    free(in_ns->groups.items);
+    free(in_ns->repelling.items);
+    free(table_remove(&cluster->namespaces, in_ns->name));
 }
 
 static void list_group(group_vector *groups, enum group_list list, struct pod_group *group)
@@ -151,50 +151,55 @@ static void unlist_group(group_vector *groups, enum group_list list, struct pod_
     ((struct listed_group *)groups->items[hole])->positions[list] = hole;
 }
 
-static bool repels_other_namespaces(const struct pod_form *form)
+static bool repels_other_namespaces(const struct pod_class *pod_class)
 {
-    FOR_EACH (term, form->spec->anti_affinity) {
+    FOR_EACH (term, pod_class->spec->anti_affinity) {
         if (term->namespace_selector.present)
             return true;
         FOR_EACH (ns, term->namespaces)
-            if (!text_equal(*ns, form->ns))
+            if (!text_equal(*ns, pod_class->ns))
                 return true;
     }
     return false;
 }
 
-/* The vectors that list a form's group for as long as it exists; NULL for those that do not. */
+/* The vectors that list a class's group for as long as it exists; NULL for those that do not. */
 struct group_homes {
     group_vector *vectors[IN_PENDING];
 };
 
-static struct group_homes homes_of(struct cluster *cluster, struct space *space, const struct pod_form *form)
+static struct group_homes homes_of(struct cluster *cluster, struct namespace_index *in_ns,
+                                   const struct pod_class *pod_class)
 {
     struct group_homes homes = {0};
-    struct family *family = table_get(&space->families, family_name(form->owner));
-    if (family)
-        homes.vectors[IN_FAMILY] = &family->groups;
-    if (form->spec->anti_affinity.count > 0)
-        homes.vectors[IN_REPELLING] = repels_other_namespaces(form) ? &cluster->repelling : &space->repelling;
-    if (form->spec->host_ports.count > 0)
+    struct owner_index *dependents = table_get(&in_ns->by_owner, owner_key(pod_class->owner));
+    if (dependents)
+        homes.vectors[IN_OWNER] = &dependents->groups;
+    if (pod_class->spec->anti_affinity.count > 0)
+        homes.vectors[IN_REPELLING] =
+            repels_other_namespaces(pod_class) ? &cluster->repelling : &in_ns->repelling;
+    if (pod_class->spec->host_ports.count > 0)
         homes.vectors[IN_HOST_PORTS] = &cluster->with_host_ports;
     return homes;
 }
 
-static struct pod_group *find_group(const struct space *space, const struct pod_form *form)
+static struct pod_group *find_group(const struct namespace_index *in_ns, const struct pod_class *pod_class)
 {
-    size_t at = pool_note(form)->position;
-    return at < space->groups.count && space->groups.items[at]->form == form ? space->groups.items[at] : NULL;
+    size_t at = pool_note(pod_class)->position;
+    return at < in_ns->groups.count && in_ns->groups.items[at]->pod_class == pod_class
+               ? in_ns->groups.items[at]
+               : NULL;
 }
 
-static struct pod_group *open_group(struct cluster *cluster, struct space *space, const struct pod_form *form)
+static struct pod_group *open_group(struct cluster *cluster, struct namespace_index *in_ns,
+                                    const struct pod_class *pod_class)
 {
-    struct pod_group *group = find_group(space, form);
+    struct pod_group *group = find_group(in_ns, pod_class);
     if (group)
         return group;
-    if (!RESERVE(space->groups) || !OPEN(&space->families, struct family, family_name(form->owner)))
+    if (!RESERVE(in_ns->groups) || !OPEN(&in_ns->by_owner, struct owner_index, owner_key(pod_class->owner)))
         return NULL;
-    struct group_homes homes = homes_of(cluster, space, form);
+    struct group_homes homes = homes_of(cluster, in_ns, pod_class);
     for (enum group_list list = 0; list < IN_PENDING; list++)
         if (homes.vectors[list] && !RESERVE(*homes.vectors[list]))
             return NULL;
@@ -202,9 +207,9 @@ static struct pod_group *open_group(struct cluster *cluster, struct space *space
     if (!listed)
         return NULL;
     group = &listed->group;
-    group->form = form;
-    set_position(form, space->groups.count);
-    space->groups.items[space->groups.count++] = group;
+    group->pod_class = pod_class;
+    set_position(pod_class, in_ns->groups.count);
+    in_ns->groups.items[in_ns->groups.count++] = group;
     for (enum group_list list = 0; list < IN_PENDING; list++)
         if (homes.vectors[list])
             list_group(homes.vectors[list], list, group);
@@ -212,28 +217,29 @@ static struct pod_group *open_group(struct cluster *cluster, struct space *space
     return group;
 }
 
-static void prune_group(struct cluster *cluster, struct space *space, const struct pod_form *form)
+static void prune_group(struct cluster *cluster, struct namespace_index *in_ns,
+                        const struct pod_class *pod_class)
 {
-    struct pod_group *group = find_group(space, form);
+    struct pod_group *group = find_group(in_ns, pod_class);
     if (!group || group->pods.count > 0)
         return;
-    struct group_homes homes = homes_of(cluster, space, form);
+    struct group_homes homes = homes_of(cluster, in_ns, pod_class);
     for (enum group_list list = 0; list < IN_PENDING; list++)
         if (homes.vectors[list])
             unlist_group(homes.vectors[list], list, group);
     ownership_forget_group(cluster, group);
-    size_t hole = pool_note(form)->position;
-    space->groups.items[hole] = space->groups.items[--space->groups.count];
-    set_position(space->groups.items[hole]->form, hole);
+    size_t hole = pool_note(pod_class)->position;
+    in_ns->groups.items[hole] = in_ns->groups.items[--in_ns->groups.count];
+    set_position(in_ns->groups.items[hole]->pod_class, hole);
     free(group->pods.items);
     free(group);
 }
 
-static bool prepare_pod(struct cluster *cluster, struct space *space, const struct pod *pod)
+static bool prepare_pod(struct cluster *cluster, struct namespace_index *in_ns, const struct pod *pod)
 {
     if (pod_finished(pod))
         return true;
-    struct pod_group *group = open_group(cluster, space, pod->form);
+    struct pod_group *group = open_group(cluster, in_ns, pod->pod_class);
     if (!group || !RESERVE(group->pods))
         return false;
     if (!pod->node_name)
@@ -242,13 +248,13 @@ static bool prepare_pod(struct cluster *cluster, struct space *space, const stru
     return state && RESERVE(state->pods);
 }
 
-static void add_pod(struct cluster *cluster, struct space *space, const struct pod *pod)
+static void add_pod(struct cluster *cluster, struct namespace_index *in_ns, const struct pod *pod)
 {
     if (pod_finished(pod)) {
-        space->finished_pods++;
+        in_ns->finished_pods++;
         return;
     }
-    struct pod_group *group = space->groups.items[pool_note(pod->form)->position];
+    struct pod_group *group = in_ns->groups.items[pool_note(pod->pod_class)->position];
     LIST(group->pods, pod);
     group->terminating += pod->terminating;
     if (pod->node_name)
@@ -257,13 +263,13 @@ static void add_pod(struct cluster *cluster, struct space *space, const struct p
         list_group(&cluster->pending, IN_PENDING, group);
 }
 
-static void subtract_pod(struct cluster *cluster, struct space *space, const struct pod *pod)
+static void subtract_pod(struct cluster *cluster, struct namespace_index *in_ns, const struct pod *pod)
 {
     if (pod_finished(pod)) {
-        space->finished_pods--;
+        in_ns->finished_pods--;
         return;
     }
-    struct pod_group *group = space->groups.items[pool_note(pod->form)->position];
+    struct pod_group *group = in_ns->groups.items[pool_note(pod->pod_class)->position];
     UNLIST(group->pods, pod);
     group->terminating -= pod->terminating;
     if (pod->node_name)
@@ -301,77 +307,78 @@ static struct indexed indexed_as(const struct object *object)
     }
 }
 
-static bool prepare(struct cluster *cluster, struct space *space, struct indexed as)
+static bool prepare(struct cluster *cluster, struct namespace_index *in_ns, struct indexed as)
 {
     if (as.pod)
-        return prepare_pod(cluster, space, as.pod);
+        return prepare_pod(cluster, in_ns, as.pod);
     if (as.node)
         return OPEN(&cluster->node_states, struct node_state, as.node->object.name) &&
                RESERVE(cluster->nodes);
     if (as.revision) {
-        struct family *family = OPEN(&space->families, struct family, family_name(as.revision->owner));
-        return family && RESERVE(family->revisions);
+        struct owner_index *dependents =
+            OPEN(&in_ns->by_owner, struct owner_index, owner_key(as.revision->owner));
+        return dependents && RESERVE(dependents->revisions);
     }
     return !as.unfinished || RESERVE(cluster->unfinished);
 }
 
-static void add(struct cluster *cluster, struct space *space, struct indexed as)
+static void add(struct cluster *cluster, struct namespace_index *in_ns, struct indexed as)
 {
     if (as.pod) {
-        add_pod(cluster, space, as.pod);
+        add_pod(cluster, in_ns, as.pod);
     } else if (as.node) {
         add_node(cluster, as.node);
     } else if (as.revision) {
-        struct family *family = table_get(&space->families, family_name(as.revision->owner));
-        LIST(family->revisions, as.revision);
+        struct owner_index *dependents = table_get(&in_ns->by_owner, owner_key(as.revision->owner));
+        LIST(dependents->revisions, as.revision);
     } else if (as.unfinished) {
         LIST(cluster->unfinished, as.unfinished);
     }
 }
 
-static void subtract(struct cluster *cluster, struct space *space, struct indexed as)
+static void subtract(struct cluster *cluster, struct namespace_index *in_ns, struct indexed as)
 {
     if (as.pod) {
-        subtract_pod(cluster, space, as.pod);
+        subtract_pod(cluster, in_ns, as.pod);
     } else if (as.node) {
         subtract_node(cluster, as.node);
     } else if (as.revision) {
-        struct family *family = table_get(&space->families, family_name(as.revision->owner));
-        UNLIST(family->revisions, as.revision);
+        struct owner_index *dependents = table_get(&in_ns->by_owner, owner_key(as.revision->owner));
+        UNLIST(dependents->revisions, as.revision);
     } else if (as.unfinished) {
         UNLIST(cluster->unfinished, as.unfinished);
     }
 }
 
-static void prune(struct cluster *cluster, struct space *space, struct indexed as)
+static void prune(struct cluster *cluster, struct namespace_index *in_ns, struct indexed as)
 {
     if (as.pod) {
-        prune_group(cluster, space, as.pod->form);
-        prune_family(space, family_name(as.pod->form->owner));
+        prune_group(cluster, in_ns, as.pod->pod_class);
+        prune_owner(in_ns, owner_key(as.pod->pod_class->owner));
         prune_node(cluster, as.pod->node_name);
     } else if (as.node) {
         prune_node(cluster, as.node->object.name);
     } else if (as.revision) {
-        prune_family(space, family_name(as.revision->owner));
+        prune_owner(in_ns, owner_key(as.revision->owner));
     }
-    prune_space(cluster, space);
+    prune_namespace(cluster, in_ns);
 }
 
 bool indexes_put(struct cluster *cluster, const struct object *object, const struct object *old)
 {
-    struct space *space = OPEN(&cluster->spaces, struct space, object->ns);
-    if (!space)
+    struct namespace_index *in_ns = OPEN(&cluster->namespaces, struct namespace_index, object->ns);
+    if (!in_ns)
         return false;
     struct indexed as = indexed_as(object);
-    if (!prepare(cluster, space, as) ||
-        !table_put(&space->objects[object->kind], object->name, (void *)object)) {
-        prune(cluster, space, as);
+    if (!prepare(cluster, in_ns, as) ||
+        !table_put(&in_ns->objects[object->kind], object->name, (void *)object)) {
+        prune(cluster, in_ns, as);
         return false;
     }
-    add(cluster, space, as);
+    add(cluster, in_ns, as);
     if (old) {
-        subtract(cluster, space, indexed_as(old));
-        prune(cluster, space, indexed_as(old));
+        subtract(cluster, in_ns, indexed_as(old));
+        prune(cluster, in_ns, indexed_as(old));
     }
     cluster->counts[object->kind] += !old;
     ownership_update_object(cluster, old, object);
@@ -380,10 +387,10 @@ bool indexes_put(struct cluster *cluster, const struct object *object, const str
 
 void indexes_remove(struct cluster *cluster, const struct object *object)
 {
-    struct space *space = table_get(&cluster->spaces, object->ns);
-    table_remove(&space->objects[object->kind], object->name);
-    subtract(cluster, space, indexed_as(object));
-    prune(cluster, space, indexed_as(object));
+    struct namespace_index *in_ns = table_get(&cluster->namespaces, object->ns);
+    table_remove(&in_ns->objects[object->kind], object->name);
+    subtract(cluster, in_ns, indexed_as(object));
+    prune(cluster, in_ns, indexed_as(object));
     cluster->counts[object->kind]--;
     ownership_update_object(cluster, object, NULL);
 }
@@ -391,7 +398,7 @@ void indexes_remove(struct cluster *cluster, const struct object *object)
 void indexes_free(struct cluster *cluster)
 {
     table_free(&cluster->node_states);
-    table_free(&cluster->spaces);
+    table_free(&cluster->namespaces);
     free(cluster->nodes.items);
     free(cluster->repelling.items);
     free(cluster->with_host_ports.items);

@@ -1,7 +1,7 @@
 /* Keeps a `struct cluster` in step with the pooled objects that come and go. The caller does the locking. */
 #pragma once
 
-#include "policy/model/cluster.h"
+#include "policy/cluster/cluster.h"
 
 /* `old` is the object of that name that it replaces, or NULL. False, with no change, when memory runs out. */
 bool indexes_put(struct cluster *cluster, const struct object *object, const struct object *old) MUST_USE;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 #include "server/codec/decode.h"
 
 enum { FIRST_BUCKETS = 256, BLOBS_PER_BUCKET = 2, FIRST_HELD = 128, LARGEST_BLOB = 1 << 30 };

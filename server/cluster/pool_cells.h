@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 
 enum { CELL_STEP = 8, LARGEST_CELL = 512 };
 

@@ -1,7 +1,7 @@
 /* A counter on standard error during a long load, if that is a terminal. */
 #pragma once
 
-#include "policy/model/basics.h"
+#include "policy/base/basics.h"
 
 struct progress {
     int64_t due_ms; /* 0 when nothing is to be shown */

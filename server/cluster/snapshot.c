@@ -9,12 +9,12 @@
 #include "server/cluster/listing.h"
 #include "server/cluster/progress.h"
 #include "server/cluster/snapshot_redact.h"
-#include "server/codec/seat_record.h"
+#include "server/codec/nodes_record.h"
 
 struct saving {
     FILE *output;
     FILE *held; /* a kind's items wait here until its list is whole, since it may have to start again */
-    const char *seat_record;
+    const char *nodes_record;
     struct buffer text, unreadable;
     struct progress progress;
     enum kind kind;
@@ -115,7 +115,7 @@ static bool finish(struct saving *saving, int64_t started_ms, struct error *erro
     write_object(&writer, "annotations");
     write_string(&writer, SNAPSHOT_SCHEMA_KEY, SNAPSHOT_SCHEMA);
     write_string(&writer, SNAPSHOT_TIME_KEY, timestamp_format(started_ms).text);
-    write_optional_string(&writer, SEAT_RECORD_KEY, saving->seat_record);
+    write_optional_string(&writer, NODES_RECORD_KEY, saving->nodes_record);
     if (saving->unreadable.length)
         write_string(&writer, SNAPSHOT_UNREADABLE_KEY, buffer_text(&saving->unreadable));
     write_object_end(&writer);
@@ -124,9 +124,9 @@ static bool finish(struct saving *saving, int64_t started_ms, struct error *erro
     return emit(saving, saving->output, error) && (fflush(saving->output) == 0 || write_failure(error));
 }
 
-bool snapshot_write(struct kube *kube, const char *seat_record, FILE *output, struct error *error)
+bool snapshot_write(struct kube *kube, const char *nodes_record, FILE *output, struct error *error)
 {
-    struct saving saving = {.output = output, .held = open_held(), .seat_record = seat_record};
+    struct saving saving = {.output = output, .held = open_held(), .nodes_record = nodes_record};
     if (!saving.held)
         return hold_failure(error);
     if (!isatty(fileno(output)))

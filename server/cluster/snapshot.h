@@ -11,6 +11,6 @@
 #define SNAPSHOT_TIME_KEY "berth/takenAt"
 #define SNAPSHOT_UNREADABLE_KEY "berth/unreadableKinds"
 
-/* Streams and flushes. `seat_record` may be NULL. After a failure the output is not valid JSON, so it cannot
+/* Streams and flushes. `nodes_record` may be NULL. After a failure the output is not valid JSON, so it cannot
  * pass for a snapshot. */
-bool snapshot_write(struct kube *kube, const char *seat_record, FILE *output, struct error *error) MUST_USE;
+bool snapshot_write(struct kube *kube, const char *nodes_record, FILE *output, struct error *error) MUST_USE;

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "policy/model/ownership.h"
+#include "policy/cluster/ownership.h"
 #include "server/base/clock.h"
 #include "server/cluster/indexes.h"
 #include "server/cluster/pool.h"
@@ -131,8 +131,8 @@ void store_mark(struct store *store, enum kind kind)
 {
     pthread_mutex_lock(&store->writer);
     store->listing |= KIND_BIT(kind);
-    FOR_EACH_ENTRY (space, &store->cluster.spaces)
-        FOR_EACH_ENTRY (entry, &((const struct space *)space->value)->objects[kind])
+    FOR_EACH_ENTRY (in_ns, &store->cluster.namespaces)
+        FOR_EACH_ENTRY (entry, &((const struct namespace_index *)in_ns->value)->objects[kind])
             pool_note(entry->value)->stale = true;
     pthread_mutex_unlock(&store->writer);
 }
@@ -141,14 +141,14 @@ void store_mark(struct store *store, enum kind kind)
  * A removal from a table can move a later entry into the hole, but never to before it. So both loops look at
  * the same place again after a removal, and need no list of their own.
  */
-static void sweep_space(struct store *store, const struct table_entry *place, enum kind kind)
+static void sweep_namespace(struct store *store, const struct table_entry *place, enum kind kind)
 {
-    const struct space *space = place->value;
-    const struct table *objects = &space->objects[kind];
-    for (size_t at = 0; place->value == space && at < objects->capacity;) {
+    const struct namespace_index *in_ns = place->value;
+    const struct table *objects = &in_ns->objects[kind];
+    for (size_t at = 0; place->value == in_ns && at < objects->capacity;) {
         const struct object *object = objects->entries[at].value;
         if (object && pool_note(object)->stale)
-            remove_object(store, object); /* the space goes with its last object */
+            remove_object(store, object); /* the namespace goes with its last object */
         else
             at++;
     }
@@ -156,13 +156,13 @@ static void sweep_space(struct store *store, const struct table_entry *place, en
 
 void store_sweep(struct store *store, enum kind kind)
 {
-    const struct table *spaces = &store->cluster.spaces;
+    const struct table *namespaces = &store->cluster.namespaces;
     pthread_mutex_lock(&store->writer);
-    for (size_t at = 0; at < spaces->capacity;) {
-        size_t before = spaces->count;
-        if (spaces->entries[at].key)
-            sweep_space(store, &spaces->entries[at], kind);
-        at += spaces->count == before;
+    for (size_t at = 0; at < namespaces->capacity;) {
+        size_t before = namespaces->count;
+        if (namespaces->entries[at].key)
+            sweep_namespace(store, &namespaces->entries[at], kind);
+        at += namespaces->count == before;
     }
     store->listing &= ~KIND_BIT(kind);
     pthread_mutex_unlock(&store->writer);

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/codec/config_values.h"
 #include "server/codec/documents.h"
 
@@ -40,11 +40,11 @@ static const struct key EVIDENCE_KEYS[] = {
 };
 
 static const struct key STRICT_KEYS[] = {
-    {"refuseAtRisk", &SWITCH_VALUE, FIELD(headroom.strict.refuse_at_risk)},
-    {"refuseUnknown", &SWITCH_VALUE, FIELD(headroom.strict.refuse_unknown)},
-    {"reservePending", &SWITCH_VALUE, FIELD(headroom.strict.reserve_pending)},
-    {"requireHealthyNodes", &SWITCH_VALUE, FIELD(headroom.strict.require_healthy_nodes)},
-    {"requireAtomic", &SWITCH_VALUE, FIELD(headroom.strict.require_atomic)},
+    {"refuseAtRisk", &SWITCH_VALUE, FIELD(strict.refuse_at_risk)},
+    {"refuseUnknown", &SWITCH_VALUE, FIELD(strict.refuse_unknown)},
+    {"reservePending", &SWITCH_VALUE, FIELD(strict.reserve_pending)},
+    {"requireHealthyNodes", &SWITCH_VALUE, FIELD(strict.require_healthy_nodes)},
+    {"requireAtomic", &SWITCH_VALUE, FIELD(strict.require_atomic)},
     {0},
 };
 
@@ -70,18 +70,18 @@ static const struct key STAGGER_KEYS[] = {
     {0},
 };
 
-#define QUORUM_FIELD(member) .offset = offsetof(struct node_quorum, member)
-static const struct key QUORUM_KEYS[] = {
-    {"selector", &SELECTOR_VALUE, QUORUM_FIELD(selector)},
-    {"count", &NODE_COUNT_VALUE, QUORUM_FIELD(count)},
+#define NODE_GROUP_FIELD(member) .offset = offsetof(struct node_group, member)
+static const struct key NODE_GROUP_KEYS[] = {
+    {"selector", &SELECTOR_VALUE, NODE_GROUP_FIELD(selector)},
+    {"count", &NODE_COUNT_VALUE, NODE_GROUP_FIELD(count)},
     {0},
 };
 
-static bool read_quorum(struct reading *reading, const struct json *element);
+static bool read_node_group(struct reading *reading, const struct json *element);
 
 static const struct key NODE_KEYS[] = {
     {"names", &NODE_NAMES_VALUE, FIELD(headroom.expected.names)},
-    {"groups", .read_element = read_quorum},
+    {"groups", .read_element = read_node_group},
     {"settleTime", &DURATION_VALUE, FIELD(headroom.expected.settle_ms)},
     {"joinTimeout", &AGE_VALUE, FIELD(headroom.expected.join_ms)},
     {"berthNamespace", &GROUP_NAME_VALUE, FIELD(berth_namespace)},
@@ -131,7 +131,7 @@ struct reading {
     const struct json *root;
     struct config config;
     VECTOR(struct stagger_group) groups;
-    VECTOR(struct node_quorum) quorums;
+    VECTOR(struct node_group) node_groups;
     struct error *error;
 };
 
@@ -225,27 +225,27 @@ static bool read_group(struct reading *reading, const struct json *element)
     return true;
 }
 
-static bool read_quorum(struct reading *reading, const struct json *element)
+static bool read_node_group(struct reading *reading, const struct json *element)
 {
-    struct node_quorum quorum = {.text = json_string(json_get(element, "selector"))};
-    if (!read_section(reading, element, QUORUM_KEYS, &quorum))
+    struct node_group node_group = {.text = json_string(json_get(element, "selector"))};
+    if (!read_section(reading, element, NODE_GROUP_KEYS, &node_group))
         return false;
     const char *place = json_place(reading->arena, reading->root, element);
-    if (!quorum.selector.present || !quorum.count)
+    if (!node_group.selector.present || !node_group.count)
         return error_set(reading->error, "%s needs a selector and a count", place);
-    FOR_EACH (other, reading->quorums)
-        if (text_equal(other->text, quorum.text))
-            return error_set(reading->error, "%s repeats the selector %.80s", place, quorum.text);
-    APPEND(reading->arena, reading->quorums, quorum);
-    BORROW(reading->config.headroom.expected.quorums, reading->quorums);
+    FOR_EACH (other, reading->node_groups)
+        if (text_equal(other->text, node_group.text))
+            return error_set(reading->error, "%s repeats the selector %.80s", place, node_group.text);
+    APPEND(reading->arena, reading->node_groups, node_group);
+    BORROW(reading->config.headroom.expected.node_groups, reading->node_groups);
     return true;
 }
 
 static bool check_expected(const struct expected_nodes *expected, struct error *error)
 {
     int64_t total = (int64_t)expected->names.count;
-    FOR_EACH (quorum, expected->quorums)
-        total += quorum->count;
+    FOR_EACH (node_group, expected->node_groups)
+        total += node_group->count;
     return total <= MOST_EXPECTED_NODES ||
            error_set(error, "expectedNodes adds up to %lld nodes: use at most %d", (long long)total,
                      MOST_EXPECTED_NODES);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/base/config.h"
 #include "server/base/zones.h"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 #include "server/base/error.h"
 
 struct json;

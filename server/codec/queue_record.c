@@ -1,6 +1,6 @@
 #include "server/codec/queue_record.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/codec/record_rows.h"
 
 enum { VERSION = 1 };
@@ -11,7 +11,7 @@ static struct started read_started(struct reader *reader, const struct json *row
     struct rollout *rollout = &started.rollout;
     reader->next = json_first(row);
     rollout->object.kind = kind_named(NULL, read_text(reader, take(reader)));
-    reader->damaged |= rollout->object.kind != KIND_JOB && !revision_label(rollout->object.kind);
+    reader->damaged |= rollout->object.kind != KIND_JOB && !KINDS[rollout->object.kind].revision_label;
     rollout->object.ns = read_text(reader, take(reader));
     rollout->object.name = read_text(reader, take(reader));
     rollout->generation = read_count(reader, take(reader));

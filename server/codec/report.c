@@ -1,6 +1,6 @@
 #include "server/codec/report.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 
 static void write_core_amounts(struct writer *writer, const int64_t amounts[CORE_RESOURCES])
 {
@@ -62,7 +62,7 @@ void report_add(struct writer *writer, const struct finding *finding)
     write_string(writer, "name", object->name);
     write_string(writer, "verdict", verdict_name(finding->verdict));
     write_bool(writer, "refused", finding->refused);
-    write_string(writer, "cause", finding->cause);
+    write_string(writer, "cause", cause_name(finding->cause));
     write_string(writer, "summary", finding->summary);
     write_integer(writer, "newPods", finding->new_pods);
     write_needed(writer, &finding->needed);

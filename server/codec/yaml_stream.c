@@ -1,6 +1,6 @@
 #include "server/codec/yaml_stream.h"
 
-#include "policy/model/table.h"
+#include "policy/base/table.h"
 #include "server/codec/tree.h"
 #include "server/codec/yaml_events.h"
 #include "server/codec/yaml_scalar.h"

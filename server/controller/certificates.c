@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "certs/bundle.h"
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 #include "server/base/clock.h"
 #include "server/base/metrics.h"
 #include "server/controller/ca_bundle.h"

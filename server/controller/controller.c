@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "policy/headroom/needs.h"
+#include "policy/workloads/needs.h"
 #include "server/base/clock.h"
 #include "server/base/metrics.h"
 #include "server/controller/election.h"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 #include "server/base/clock.h"
 #include "server/codec/writer.h"
 

@@ -4,7 +4,7 @@
  */
 #include "server/base/metrics.h"
 #include "server/cluster/gather.h"
-#include "server/cluster/seat_lease.h"
+#include "server/cluster/nodes_lease.h"
 #include "server/controller/event.h"
 
 #define READ_TIMEOUT_MS (5 * SECOND_MS)
@@ -14,7 +14,7 @@ static const struct metric EXPECTED = {.name = "berth_expected_nodes",
                                        .help = "Expected nodes by state. Only the leader counts.",
                                        .type = METRIC_GAUGE,
                                        .labels = {"state"}};
-static const char *const REASONS[PRESENCE_COUNT] = {"ExpectedNodeReady", "ExpectedNodeSettling",
+static const char *const REASONS[EXPECTED_COUNT] = {"ExpectedNodeReady", "ExpectedNodeSettling",
                                                     "ExpectedNodeNotReady", "ExpectedNodeMissing",
                                                     "ExpectedNodeOverdue"};
 
@@ -26,17 +26,17 @@ struct state {
 
 struct roll {
     struct lease lease;
-    struct seat_record record;
+    struct nodes_record record;
     node_list nodes;
     bool has_nodes;
-    seat_vector seats;
-    enum presence *announced; /* by seat */
+    expected_node_vector expected_nodes;
+    enum expected_state *announced; /* by expected node */
 };
 
-static void publish(const int64_t counts[PRESENCE_COUNT])
+static void publish(const int64_t counts[EXPECTED_COUNT])
 {
-    for (size_t i = 0; i < PRESENCE_COUNT; i++)
-        metric_record(&EXPECTED, LABELS(PRESENCE_NAMES[i]), (double)counts[i]);
+    for (size_t i = 0; i < EXPECTED_COUNT; i++)
+        metric_record(&EXPECTED, LABELS(EXPECTED_STATE_NAMES[i]), (double)counts[i]);
 }
 
 static bool prepare(struct pass *pass, struct error *error)
@@ -45,10 +45,10 @@ static bool prepare(struct pass *pass, struct error *error)
     if (state->cleared && !expects_nodes(&pass->config->headroom.expected))
         return true;
     struct roll *roll = pass->plan = NEW(pass->arena, struct roll);
-    if (!write_read_lease(pass, SEAT_LEASE, &roll->lease, error))
+    if (!write_read_lease(pass, NODES_LEASE, &roll->lease, error))
         return false;
-    if (!seat_record_read(label_value(roll->lease.annotations, SEAT_RECORD_KEY), &roll->record, error))
-        log_write(LOG_WARNING, "nodes: starting Lease " SEAT_LEASE " afresh: %s", error->text);
+    if (!nodes_record_read(label_value(roll->lease.annotations, NODES_RECORD_KEY), &roll->record, error))
+        log_write(LOG_WARNING, "nodes: starting Lease " NODES_LEASE " afresh: %s", error->text);
     if (!state->cache_lacks_nodes)
         return true;
     struct collection collection = {
@@ -64,14 +64,14 @@ static const char *copy_text(struct arena *arena, const char *text)
 }
 
 /* Keeps only what an Event needs of the node, which is the cache's. */
-static void detach(struct node_seat *seat, struct arena *arena)
+static void detach(struct expected_node *expected_node, struct arena *arena)
 {
-    seat->name = copy_text(arena, seat->name);
-    if (!seat->node)
+    expected_node->name = copy_text(arena, expected_node->name);
+    if (!expected_node->node)
         return;
     struct node *node = NEW(arena, struct node);
-    node->metadata.uid = copy_text(arena, seat->node->metadata.uid);
-    seat->node = node;
+    node->metadata.uid = copy_text(arena, expected_node->node->metadata.uid);
+    expected_node->node = node;
 }
 
 static void plan(struct pass *pass, const struct evidence *evidence)
@@ -88,14 +88,14 @@ static void plan(struct pass *pass, const struct evidence *evidence)
         roll->nodes = cluster_node_list(evidence->cluster, pass->arena);
         roll->has_nodes = true;
     }
-    struct roll_call call = {expected, roll->nodes, seat_record_notes(&roll->record), pass->now_ms};
-    roll->seats = roll_call_take(&call, pass->arena);
-    roll->announced = NEW_ARRAY(pass->arena, enum presence, roll->seats.count);
-    for (size_t i = 0; i < roll->seats.count; i++) {
-        struct node_seat *seat = &roll->seats.items[i];
-        const struct seat_note *note = seat_note_of(call.notes, seat);
-        roll->announced[i] = note && note->count == seat->count ? note->announced : PRESENCE_READY;
-        detach(seat, pass->arena);
+    struct node_check call = {expected, roll->nodes, nodes_record_notes(&roll->record), pass->now_ms};
+    roll->expected_nodes = expected_nodes_check(&call, pass->arena);
+    roll->announced = NEW_ARRAY(pass->arena, enum expected_state, roll->expected_nodes.count);
+    for (size_t i = 0; i < roll->expected_nodes.count; i++) {
+        struct expected_node *expected_node = &roll->expected_nodes.items[i];
+        const struct node_note *note = node_note_of(call.notes, expected_node);
+        roll->announced[i] = note && note->count == expected_node->count ? note->announced : EXPECTED_READY;
+        detach(expected_node, pass->arena);
     }
 }
 
@@ -103,13 +103,13 @@ static void plan(struct pass *pass, const struct evidence *evidence)
 static void write_record(struct buffer *text, const struct pass *pass, const struct roll *roll)
 {
     struct writer writer = {.out = text};
-    seat_record_begin(&writer, &pass->config->headroom.expected);
-    for (size_t i = 0; i < roll->seats.count; i++) {
-        struct node_seat seat = roll->seats.items[i];
-        seat.since_ms = seat.since_ms ? seat.since_ms : pass->now_ms;
-        seat_record_add(&writer, &seat, roll->announced[i]);
+    nodes_record_begin(&writer, &pass->config->headroom.expected);
+    for (size_t i = 0; i < roll->expected_nodes.count; i++) {
+        struct expected_node expected_node = roll->expected_nodes.items[i];
+        expected_node.since_ms = expected_node.since_ms ? expected_node.since_ms : pass->now_ms;
+        nodes_record_add(&writer, &expected_node, roll->announced[i]);
     }
-    seat_record_end(&writer);
+    nodes_record_end(&writer);
 }
 
 static bool save(struct pass *pass, struct roll *roll, struct error *error)
@@ -118,9 +118,9 @@ static bool save(struct pass *pass, struct roll *roll, struct error *error)
     write_record(&text, pass, roll);
     if (text.failed)
         return error_set(error, "out of memory");
-    struct label annotation = {SEAT_RECORD_KEY, buffer_text(&text)};
-    if (pass->setup->dry_run || (!roll->lease.version && !roll->seats.count) ||
-        text_equal(label_value(roll->lease.annotations, SEAT_RECORD_KEY), annotation.value))
+    struct label annotation = {NODES_RECORD_KEY, buffer_text(&text)};
+    if (pass->setup->dry_run || (!roll->lease.version && !roll->expected_nodes.count) ||
+        text_equal(label_value(roll->lease.annotations, NODES_RECORD_KEY), annotation.value))
         return true;
     struct lease lease = roll->lease;
     lease.annotations = (label_set){&annotation, 1};
@@ -130,33 +130,34 @@ static bool save(struct pass *pass, struct roll *roll, struct error *error)
     return true;
 }
 
-/* What a quorum lacks has no name, so that Event is about the Lease. */
-static bool announce(struct pass *pass, const struct node_seat *seat, const char *message)
+/* What a node group lacks has no name, so that Event is about the Lease. */
+static bool announce(struct pass *pass, const struct expected_node *expected_node, const char *message)
 {
     struct event event = {&KINDS[KIND_NODE],
-                          .name = seat->name,
-                          .uid = seat->node ? seat->node->metadata.uid : NULL,
-                          .warning = seat->presence >= PRESENCE_NOT_READY,
-                          REASONS[seat->presence],
+                          .name = expected_node->name,
+                          .uid = expected_node->node ? expected_node->node->metadata.uid : NULL,
+                          .warning = expected_node->state >= EXPECTED_NOT_READY,
+                          REASONS[expected_node->state],
                           message};
-    if (!seat->name) {
+    if (!expected_node->name) {
         event.kind = &LEASE_KIND;
         event.ns = pass->setup->own_namespace;
-        event.name = SEAT_LEASE;
+        event.name = NODES_LEASE;
     }
     enum write_result result = event_emit(pass, &event);
     return result != WRITE_POSTPONED && result != WRITE_UNCERTAIN;
 }
 
-static void announce_full_quorums(struct pass *pass, const struct roll *roll)
+static void announce_full_node_groups(struct pass *pass, const struct roll *roll)
 {
-    FOR_EACH (quorum, pass->config->headroom.expected.quorums) {
-        struct node_seat full = {.quorum = quorum};
-        bool news = seat_note_of(seat_record_notes(&roll->record), &full);
-        FOR_EACH (seat, roll->seats)
-            news = news && (seat->name || seat->quorum != quorum);
+    FOR_EACH (node_group, pass->config->headroom.expected.node_groups) {
+        struct expected_node full = {.node_group = node_group};
+        bool news = node_note_of(nodes_record_notes(&roll->record), &full);
+        FOR_EACH (expected_node, roll->expected_nodes)
+            news = news && (expected_node->name || expected_node->node_group != node_group);
         if (news)
-            announce(pass, &full, arena_printf(pass->arena, "no node with %s is missing now", quorum->text));
+            announce(pass, &full,
+                     arena_printf(pass->arena, "no node with %s is missing now", node_group->text));
     }
 }
 
@@ -166,27 +167,28 @@ static bool act(struct pass *pass, struct error *error)
     struct roll *roll = pass->plan;
     if (!roll || !roll->has_nodes)
         return true;
-    int64_t counts[PRESENCE_COUNT] = {0};
-    FOR_EACH (seat, roll->seats) {
-        counts[seat->presence] += seat->count;
-        if (seat->until_ms)
-            pass_again_at(pass, seat->until_ms);
-        else if (seat->presence == PRESENCE_MISSING)
+    int64_t counts[EXPECTED_COUNT] = {0};
+    FOR_EACH (expected_node, roll->expected_nodes) {
+        counts[expected_node->state] += expected_node->count;
+        if (expected_node->until_ms)
+            pass_again_at(pass, expected_node->until_ms);
+        else if (expected_node->state == EXPECTED_MISSING)
             pass_again_in(pass, pass->config->headroom.expected.join_ms);
     }
-    state->published = state->published || roll->seats.count > 0;
+    state->published = state->published || roll->expected_nodes.count > 0;
     if (state->published)
         publish(counts);
 
     /* Events wait for a record that can be written, or each pass would repeat them. */
     if (!save(pass, roll, error))
         return false;
-    state->cleared = roll->seats.count == 0;
-    announce_full_quorums(pass, roll);
-    for (size_t i = 0; i < roll->seats.count; i++) {
-        const struct node_seat *seat = &roll->seats.items[i];
-        if (roll->announced[i] != seat->presence && announce(pass, seat, seat_sentence(seat, pass->arena)))
-            roll->announced[i] = seat->presence;
+    state->cleared = roll->expected_nodes.count == 0;
+    announce_full_node_groups(pass, roll);
+    for (size_t i = 0; i < roll->expected_nodes.count; i++) {
+        const struct expected_node *expected_node = &roll->expected_nodes.items[i];
+        if (roll->announced[i] != expected_node->state &&
+            announce(pass, expected_node, expected_node_sentence(expected_node, pass->arena)))
+            roll->announced[i] = expected_node->state;
     }
     return save(pass, roll, error);
 }
@@ -194,7 +196,7 @@ static bool act(struct pass *pass, struct error *error)
 static void forget(void *state)
 {
     if (((struct state *)state)->published)
-        publish((const int64_t[PRESENCE_COUNT]){0});
+        publish((const int64_t[EXPECTED_COUNT]){0});
 }
 
 const struct reconciler NODES_RECONCILER = {
@@ -216,7 +218,8 @@ static bool follow_record(struct pass *pass, struct error *error)
     struct lease_call call = {pass->setup->kube, pass->setup->own_namespace, READ_TIMEOUT_MS, pass->stopping,
                               .arena = pass->arena};
     const char *text = NULL;
-    return seat_lease_read(&call, &text, error) && cache_note_seats(pass->setup->cache, text, error);
+    return nodes_lease_read(&call, &text, error) &&
+           cache_note_expected_nodes(pass->setup->cache, text, error);
 }
 
 const struct reconciler NODE_RECORD_RECONCILER = {

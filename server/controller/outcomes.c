@@ -4,7 +4,7 @@
  */
 #include <stdlib.h>
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 #include "server/audit/outcome_line.h"
 #include "server/base/clock.h"
 #include "server/base/metrics.h"

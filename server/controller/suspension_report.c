@@ -1,6 +1,6 @@
 #include "server/controller/suspension_report.h"
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 #include "server/base/clock.h"
 #include "server/base/metrics.h"
 #include "server/controller/event.h"

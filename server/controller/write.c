@@ -1,6 +1,6 @@
 #include "server/controller/write.h"
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 #include "server/audit/write_line.h"
 #include "server/base/clock.h"
 #include "server/base/metrics.h"

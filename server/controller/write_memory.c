@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 
 #define KEPT_UNUSED_MS (5 * MINUTE_MS)
 

@@ -1,7 +1,7 @@
 /* What recent writes came to, so that none is repeated, retried or reported too often. Monotonic times. */
 #pragma once
 
-#include "policy/model/table.h"
+#include "policy/base/table.h"
 
 struct memo {
     int64_t until_ms; /* what it stands for is not done again before this */

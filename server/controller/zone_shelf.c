@@ -1,6 +1,6 @@
 #include "server/controller/zone_shelf.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/base/clock.h"
 #include "server/base/zones.h"
 

@@ -1,8 +1,8 @@
 /* The time zones that plans have asked for. A plan may read no file, so they are loaded after it. */
 #pragma once
 
-#include "policy/model/table.h"
-#include "policy/suspension/zone.h"
+#include "policy/base/table.h"
+#include "policy/calendar/zone.h"
 #include "server/base/error.h"
 
 /* All zeroes is empty. Do not copy it. */

@@ -1,7 +1,7 @@
 /* An HTTP listener with a thread for each connection, so that a handler may block without delaying others. */
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 #include "server/base/buffer.h"
 #include "server/http/address.h"
 #include "server/http/client_trust.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 
 /* For text without NUL bytes. Both unwind if the arena runs out. */
 const char *base64_encode(struct arena *arena, const char *text);

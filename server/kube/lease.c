@@ -1,6 +1,6 @@
 #include "server/kube/lease.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/base/clock.h"
 #include "server/codec/writer.h"
 #include "server/kube/account.h"

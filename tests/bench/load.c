@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 #include "server/base/clock.h"
 
 enum { MOST_CONNECTIONS = 64, MOST_REQUESTS = 1 << 23, LARGEST_ANSWER = 1 << 16, TIMEOUT_SECONDS = 120 };

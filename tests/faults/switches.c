@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 
 enum { MOST_FRAMES = 64, MOST_PATHS = 1 << 16, SHORTEST_BACKOFF_MS = 2 };
 

@@ -29,9 +29,9 @@ void fuzz_one(const char *input, size_t length, struct arena *arena)
     REQUIRE(config.headroom.work_budget > 0 && config.headroom.cpu_margin >= 0);
     FOR_EACH (group, config.stagger.groups)
         start_some_rollouts(group, arena);
-    seat_vector seats =
-        roll_call_take(&(struct roll_call){&config.headroom.expected, .now_ms = FUZZ_NOW_MS}, arena);
-    REQUIRE(seats.count <= MOST_EXPECTED_NODES);
-    FOR_EACH (seat, seats)
-        REQUIRE(*seat_sentence(seat, arena));
+    expected_node_vector expected_nodes =
+        expected_nodes_check(&(struct node_check){&config.headroom.expected, .now_ms = FUZZ_NOW_MS}, arena);
+    REQUIRE(expected_nodes.count <= MOST_EXPECTED_NODES);
+    FOR_EACH (expected_node, expected_nodes)
+        REQUIRE(*expected_node_sentence(expected_node, arena));
 }

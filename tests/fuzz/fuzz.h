@@ -1,7 +1,7 @@
 /* What the fuzz targets share. Each defines fuzz_one. */
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 #include "server/codec/json.h"
 
 /* 2027-01-05T10:30:00Z. The wall clock stands still there, so that an input always does the same. */

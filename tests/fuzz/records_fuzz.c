@@ -1,8 +1,8 @@
 /* What Berth keeps on Leases. Whatever it reads there and works on, it can write and read again. */
 #include "fuzz.h"
+#include "server/codec/nodes_record.h"
 #include "server/codec/order_record.h"
 #include "server/codec/queue_record.h"
-#include "server/codec/seat_record.h"
 #include "server/controller/start_record.h"
 #include "server/controller/write.h"
 
@@ -50,24 +50,25 @@ static void check_order(const char *text, struct arena *arena)
     REQUIRE(again.count == writes.count);
 }
 
-static void check_seats(const char *text, struct arena *arena)
+static void check_expected_nodes(const char *text, struct arena *arena)
 {
-    struct seat_record record;
+    struct nodes_record record;
     struct expected_nodes expected;
     struct error error;
-    if (!seat_record_read(text, &record, &error) || !seat_record_expected(text, arena, &expected, &error))
+    if (!nodes_record_read(text, &record, &error) || !nodes_record_expected(text, arena, &expected, &error))
         return;
-    struct roll_call call = {&expected, .notes = seat_record_notes(&record), .now_ms = FUZZ_NOW_MS};
-    seat_vector seats = roll_call_take(&call, arena);
+    struct node_check call = {&expected, .notes = nodes_record_notes(&record), .now_ms = FUZZ_NOW_MS};
+    expected_node_vector expected_nodes = expected_nodes_check(&call, arena);
     CLEANUP(buffer_free) struct buffer written = {0};
     struct writer writer = {.out = &written};
-    seat_record_begin(&writer, &expected);
-    FOR_EACH (seat, seats) {
-        REQUIRE(*seat_sentence(seat, arena));
-        seat_record_add(&writer, seat, seat->presence);
+    nodes_record_begin(&writer, &expected);
+    FOR_EACH (expected_node, expected_nodes) {
+        REQUIRE(*expected_node_sentence(expected_node, arena));
+        nodes_record_add(&writer, expected_node, expected_node->state);
     }
-    seat_record_end(&writer);
-    REQUIRE(seat_record_read(buffer_text(&written), &record, &error) && record.count == seats.count);
+    nodes_record_end(&writer);
+    REQUIRE(nodes_record_read(buffer_text(&written), &record, &error) &&
+            record.count == expected_nodes.count);
 }
 
 static struct label stored = {"starts", NULL};
@@ -99,6 +100,6 @@ void fuzz_one(const char *input, size_t length, struct arena *arena)
     (void)length;
     check_queue(input, arena);
     check_order(input, arena);
-    check_seats(input, arena);
+    check_expected_nodes(input, arena);
     check_starts(input, arena);
 }

@@ -2,9 +2,9 @@
 #include <time.h>
 
 #include "fuzz.h"
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
+#include "policy/calendar/schedule.h"
 #include "policy/stagger/slots.h"
-#include "policy/suspension/schedule.h"
 #include "server/base/zones.h"
 
 static bool awake_in_utc(weekly_schedule schedule, int64_t time_ms)

@@ -1,10 +1,10 @@
 /* A snapshot, then manifests, through the store into every policy: as in check, scan and the leader's passes.
  */
 #include "fuzz.h"
-#include "policy/headroom/change.h"
 #include "policy/headroom/release.h"
 #include "policy/suspension/fit.h"
 #include "policy/suspension/plan.h"
+#include "policy/workloads/change.h"
 #include "server/base/config.h"
 #include "server/base/zones.h"
 #include "server/cluster/cache.h"
@@ -23,8 +23,10 @@ struct scene {
     VECTOR(const struct object *) manifests;
 };
 
-static void check_finding(struct arena *arena, const struct finding *finding)
+static void check_finding(const struct scene *scene, struct finding *finding)
 {
+    struct arena *arena = scene->arena;
+    strictness_apply(&scene->config.strict, scene->evidence->cluster, finding, arena);
     REQUIRE(*finding_text(finding, arena));
     REQUIRE(finding->verdict == VERDICT_FITS || (finding->cause && finding->reasons.count > 0));
     REQUIRE(finding->verdict != VERDICT_STALLS || finding->refused);
@@ -60,7 +62,7 @@ static void check_release(struct scene *scene, const char *manifests)
     struct release_findings judged =
         release_judge(scene->evidence, &scene->config.headroom, &release, scene->arena);
     FOR_EACH (finding, judged.findings) {
-        check_finding(scene->arena, finding);
+        check_finding(scene, finding);
         REQUIRE(finding->verdict <= judged.verdict);
     }
 }
@@ -73,7 +75,7 @@ static void scan(struct scene *scene, enum kind kind)
             return;
         struct finding finding = headroom_judge(scene->evidence, &scene->config.headroom,
                                                 change_restart(entry->value, scene->arena), scene->arena);
-        check_finding(scene->arena, &finding);
+        check_finding(scene, &finding);
     }
 }
 
@@ -114,11 +116,11 @@ static void plan_passes(struct scene *scene)
                                   .standing = gate_is_closed};
     REQUIRE(gates_plan(&gates, scene->arena).next_ms > FUZZ_NOW_MS);
 
-    struct roll_call call = {&config->headroom.expected, cluster_node_list(cluster, scene->arena),
-                             scene->evidence->seat_notes, FUZZ_NOW_MS};
-    seat_vector seats = roll_call_take(&call, scene->arena);
-    FOR_EACH (seat, seats)
-        REQUIRE(*seat_sentence(seat, scene->arena));
+    struct node_check call = {&config->headroom.expected, cluster_node_list(cluster, scene->arena),
+                              scene->evidence->node_notes, FUZZ_NOW_MS};
+    expected_node_vector expected_nodes = expected_nodes_check(&call, scene->arena);
+    FOR_EACH (expected_node, expected_nodes)
+        REQUIRE(*expected_node_sentence(expected_node, scene->arena));
 }
 
 void fuzz_one(const char *input, size_t length, struct arena *arena)
@@ -136,12 +138,12 @@ void fuzz_one(const char *input, size_t length, struct arena *arena)
     struct headroom_rules *rules = &scene.config.headroom;
     rules->work_budget = WORK_BUDGET;
     if (parts.count > 2)
-        rules->strict = (struct strictness){true, true, true, true, true};
-    if (cache_saved_seats(cache) &&
-        !seat_record_expected(cache_saved_seats(cache), arena, &rules->expected, &error))
+        scene.config.strict = (struct strictness){true, true, true, true, true};
+    if (cache_saved_expected_nodes(cache) &&
+        !nodes_record_expected(cache_saved_expected_nodes(cache), arena, &rules->expected, &error))
         rules->expected = (struct expected_nodes){0};
 
-    struct cluster_totals totals = headroom_totals(view.evidence.cluster, NULL);
+    struct cluster_totals totals = cluster_totals(view.evidence.cluster, NULL);
     for (size_t i = 0; i < CORE_RESOURCES; i++)
         REQUIRE(totals.free[i] >= 0 && totals.pending[i] >= 0);
     if (parts.count > 1) {

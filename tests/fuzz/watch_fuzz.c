@@ -66,8 +66,8 @@ static void follow(struct kube *kube)
 static void check_indexes(const struct cluster *cluster)
 {
     size_t bound = 0;
-    FOR_EACH_ENTRY (space, &cluster->spaces)
-        FOR_EACH_ENTRY (entry, cluster_objects(cluster, KIND_POD, space->key)) {
+    FOR_EACH_ENTRY (in_ns, &cluster->namespaces)
+        FOR_EACH_ENTRY (entry, cluster_objects(cluster, KIND_POD, in_ns->key)) {
             const struct pod *pod = entry->value;
             bound += pod->node_name && !pod_finished(pod);
         }
@@ -75,7 +75,7 @@ static void check_indexes(const struct cluster *cluster)
         const struct node_state *state = entry->value;
         __int128 memory = state->node ? state->node->allocatable.core[RESOURCE_MEMORY] : 0;
         FOR_EACH (pod, state->pods)
-            memory -= (*pod)->form->spec->request.core[RESOURCE_MEMORY];
+            memory -= (*pod)->pod_class->spec->request.core[RESOURCE_MEMORY];
         REQUIRE(state->free[RESOURCE_MEMORY] == saturate(memory));
         REQUIRE(!state->node || cluster->nodes.items[state->index] == state);
         bound -= state->pods.count;
@@ -94,8 +94,9 @@ static void check_store(struct store *store)
         store_sweep(store, kind);
     }
     const struct cluster *left = store_read(store);
-    REQUIRE(!left->spaces.count && !left->node_states.count && !left->nodes.count && !left->pending.count &&
-            !left->repelling.count && !left->with_host_ports.count && !left->unfinished.count);
+    REQUIRE(!left->namespaces.count && !left->node_states.count && !left->nodes.count &&
+            !left->pending.count && !left->repelling.count && !left->with_host_ports.count &&
+            !left->unfinished.count);
     store_release(store);
 }
 

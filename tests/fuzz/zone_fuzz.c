@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "fuzz.h"
-#include "policy/model/timestamp.h"
-#include "policy/suspension/schedule.h"
+#include "policy/base/timestamp.h"
+#include "policy/calendar/schedule.h"
 
 void fuzz_one(const char *input, size_t length, struct arena *arena)
 {

@@ -1,60 +1,61 @@
 /* Pods that are on their way out, so that their room and quota come free whatever the rollout does. */
-#include "policy/headroom/helm_release.h"
-#include "policy/headroom/simulation/world.h"
-#include "policy/model/ownership.h"
+#include "policy/cluster/helm_release.h"
+#include "policy/cluster/ownership.h"
+#include "policy/headroom/simulation/state.h"
 
-static bool form_leaves(struct world *world, const struct pod_form *form)
+static bool class_leaves(struct simulation *sim, const struct pod_class *pod_class)
 {
-    return form_set_has(&world->departing, form) ||
-           (form->owner.name && form->owner.kind == KIND_JOB && hoping(&world->hopes, HOPE_JOBS_END));
+    return class_set_has(&sim->departing, pod_class) ||
+           (KINDS[pod_class->owner.kind].runs_to_completion && assuming(&sim->assumptions, ASSUME_JOBS_END));
 }
 
-bool world_pod_leaves(struct world *world, const struct pod *pod)
+bool sim_pod_leaves(struct simulation *sim, const struct pod *pod)
 {
-    return pod->terminating || pod == world->scenario->tweak.deleted || form_leaves(world, pod->form);
+    return pod->terminating || pod == sim->scenario->what_if.deleted || class_leaves(sim, pod->pod_class);
 }
 
-int64_t world_pods_leaving(struct world *world, const struct pod_group *group)
+int64_t sim_pods_leaving(struct simulation *sim, const struct pod_group *group)
 {
-    const struct pod *deleted = world->scenario->tweak.deleted;
-    size_t leaving = group->terminating + (deleted && deleted->form == group->form && pod_active(deleted));
-    return (int64_t)(leaving == group->pods.count || form_leaves(world, group->form) ? group->pods.count
-                                                                                     : leaving);
+    const struct pod *deleted = sim->scenario->what_if.deleted;
+    size_t leaving =
+        group->terminating + (deleted && deleted->pod_class == group->pod_class && pod_active(deleted));
+    return (int64_t)(leaving == group->pods.count || class_leaves(sim, group->pod_class) ? group->pods.count
+                                                                                         : leaving);
 }
 
-void world_depart(struct world *world, const struct pod *pod, const struct node_state *node)
+void sim_remove_pod(struct simulation *sim, const struct pod *pod, const struct node_state *node)
 {
-    form_set_add(&world->departing, pod->form, world->arena);
+    class_set_add(&sim->departing, pod->pod_class, sim->arena);
     if (!node)
         return;
-    if (!world->departing_by_node)
-        world->departing_by_node =
-            NEW_ARRAY(world->arena, pod_vector *, world->evidence->cluster->nodes.count);
-    pod_vector **pods = &world->departing_by_node[node->index];
+    if (!sim->departing_by_node)
+        sim->departing_by_node = NEW_ARRAY(sim->arena, pod_vector *, sim->evidence->cluster->nodes.count);
+    pod_vector **pods = &sim->departing_by_node[node->index];
     if (!*pods)
-        *pods = NEW(world->arena, pod_vector);
+        *pods = NEW(sim->arena, pod_vector);
     FOR_EACH (known, **pods)
         if (*known == pod)
             return;
-    APPEND(world->arena, **pods, pod);
+    APPEND(sim->arena, **pods, pod);
 }
 
-static void depart_group(struct world *world, const struct pod_group *group)
+static void depart_group(struct simulation *sim, const struct pod_group *group)
 {
     FOR_EACH (pod, group->pods)
         if (!(*pod)->terminating)
-            world_depart(world, *pod, cluster_node(world->evidence->cluster, (*pod)->node_name));
-    world->trial->work -= (int64_t)group->pods.count;
+            sim_remove_pod(sim, *pod, cluster_node(sim->evidence->cluster, (*pod)->node_name));
+    charge_work(sim->evaluation, (int64_t)group->pods.count);
 }
 
-void world_remove_predecessor(struct world *world, struct change change, const struct lineage *lineage)
+void sim_remove_predecessor(struct simulation *sim, struct change change,
+                            const struct revision_history *history)
 {
     /* A file may simply lack the workload that these pods belong to. */
-    bool certain = world->evidence->live || !change.desired->unsubmitted;
-    FOR_EACH (group, lineage->predecessor)
+    bool certain = sim->evidence->live || !change.desired->unsubmitted;
+    FOR_EACH (group, history->predecessor)
         if ((*group)->terminating < (*group)->pods.count &&
-            (certain || hoping(&world->hopes, HOPE_UNWANTED_GO)))
-            depart_group(world, *group);
+            (certain || assuming(&sim->assumptions, ASSUME_UNWANTED_GO)))
+            depart_group(sim, *group);
 }
 
 /* A dump of nodes and pods alone says nothing of owners. One with ReplicaSets is taken to have Deployments.
@@ -66,42 +67,42 @@ static bool kind_was_read(const struct evidence *evidence, enum kind kind)
             evidence->cluster->counts[KIND_CONTROLLER_REVISION] > 0);
 }
 
-static void remove_unwanted(struct world *world)
+static void remove_unwanted(struct simulation *sim)
 {
-    const struct evidence *evidence = world->evidence;
+    const struct evidence *evidence = sim->evidence;
     for (const struct pod_group *group = evidence->cluster->unwanted; group; group = group->next_unwanted) {
-        if (group->terminating == group->pods.count || form_set_has(&world->claimed, group->form) ||
-            form_set_has(&world->departing, group->form))
+        if (group->terminating == group->pods.count || class_set_has(&sim->controlled, group->pod_class) ||
+            class_set_has(&sim->departing, group->pod_class))
             continue;
-        struct removal removal = removal_of(evidence->cluster, group->form);
+        struct removal removal = removal_of(evidence->cluster, group->pod_class);
         if (removal.absent != KIND_OTHER && !kind_was_read(evidence, removal.absent))
             continue;
         bool certain = removal.certain && (evidence->live || removal.absent == KIND_OTHER);
-        if (certain || hoping(&world->hopes, HOPE_UNWANTED_GO))
-            depart_group(world, group);
+        if (certain || assuming(&sim->assumptions, ASSUME_UNWANTED_GO))
+            depart_group(sim, group);
     }
 }
 
-static void drop(struct world *world, workload_list workloads)
+static void drop(struct simulation *sim, workload_list workloads)
 {
     FOR_EACH (workload, workloads) {
         struct change none = {*workload, *workload};
-        struct lineage lineage = lineage_of(world->evidence->cluster, none, world->arena);
-        APPEND(world->arena, world->dropped, *workload);
-        FOR_EACH (member, lineage.members)
-            world_depart(world, member->pod, cluster_node(world->evidence->cluster, member->pod->node_name));
+        struct revision_history history = revision_history_of(sim->evidence->cluster, none, sim->arena);
+        APPEND(sim->arena, sim->dropped, *workload);
+        FOR_EACH (owned, history.pods)
+            sim_remove_pod(sim, owned->pod, cluster_node(sim->evidence->cluster, owned->pod->node_name));
     }
 }
 
-void world_add_departures(struct world *world)
+void sim_add_departures(struct simulation *sim)
 {
-    drop(world, world->evidence->dropped);
-    remove_unwanted(world);
-    const struct release_members *release = &world->trial->release;
+    drop(sim, sim->evidence->dropped);
+    remove_unwanted(sim);
+    const struct release_members *release = &sim->evaluation->release;
     if (release->workloads.count + release->other_pods.count == 0 ||
-        !hoping(&world->hopes, HOPE_RELEASE_DROPS))
+        !assuming(&sim->assumptions, ASSUME_RELEASE_DROPS))
         return;
-    drop(world, (workload_list){release->workloads.items, release->workloads.count});
+    drop(sim, (workload_list){release->workloads.items, release->workloads.count});
     FOR_EACH (group, release->other_pods)
-        depart_group(world, *group);
+        depart_group(sim, *group);
 }

@@ -1,132 +1,133 @@
 /* Makes and unmakes moves. The hashes are sums, so states that differ only by order hash alike. */
 #include "policy/headroom/simulation/moves.h"
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 
-uint64_t resident_hash(const struct resident *resident)
+uint64_t existing_pod_hash(const struct existing_pod *existing)
 {
-    return hash_mix(resident->cohort->shape, (uint64_t)resident->tier);
+    return hash_mix(existing->pod_set->shape, (uint64_t)existing->tier);
 }
 
-static void occupy(struct world *world, struct site *site, const struct cohort *cohort, uint64_t hash,
-                   int64_t sign)
+static void occupy(struct simulation *sim, struct node_info *info, const struct pod_set *pod_set,
+                   uint64_t hash, int64_t sign)
 {
-    for (size_t i = 0; site->state && i < world->resources.count; i++)
-        site->free[i] = saturating_add(site->free[i], -sign * cohort->need[i]);
-    FOR_EACH (rule, cohort->counted_by)
-        if (site->cells[(*rule)->index])
-            rule_adjust(*rule, site->cells[(*rule)->index], sign);
-    if (cohort->actor->ranked && site->crowds)
-        site->crowds[cohort->actor->crowd_slot].now += (int32_t)sign;
-    world->hash -= hash_mix(site->hash, 0);
-    site->hash += (uint64_t)sign * hash;
-    world->hash += hash_mix(site->hash, 0);
+    for (size_t i = 0; info->state && i < sim->resources.count; i++)
+        info->free[i] = saturating_add(info->free[i], -sign * pod_set->need[i]);
+    FOR_EACH (constraint, pod_set->counted_by)
+        if (info->domains[(*constraint)->index])
+            constraint_adjust(*constraint, info->domains[(*constraint)->index], sign);
+    if (pod_set->controller->ranked && info->colocations)
+        info->colocations[pod_set->controller->colocation_slot].now += (int32_t)sign;
+    sim->hash -= hash_mix(info->hash, 0);
+    info->hash += (uint64_t)sign * hash;
+    sim->hash += hash_mix(info->hash, 0);
 }
 
-static void charge(struct world *world, const struct cohort *cohort, int64_t sign)
+static void use_quota(struct simulation *sim, const struct pod_set *pod_set, int64_t sign)
 {
-    for (size_t i = 0; i < world->ledgers.count; i++)
-        world->ledgers.items[i].room =
-            saturating_add(world->ledgers.items[i].room, -sign * cohort->charge[i]);
+    for (size_t i = 0; i < sim->balances.count; i++)
+        sim->balances.items[i].room =
+            saturating_add(sim->balances.items[i].room, -sign * pod_set->quota_usage[i]);
 }
 
-static void advance(struct actor *actor, int64_t sign)
+static void advance(struct controller *controller, int64_t sign)
 {
-    if (!actor->stateful)
+    if (!controller->in_steps)
         return;
-    if (sign < 0 && actor->step_done == 0)
-        actor->step_done = actor->steps.items[--actor->step].times;
-    actor->step_done += sign;
-    if (actor->step_done == actor->steps.items[actor->step].times) {
-        actor->step++;
-        actor->step_done = 0;
+    if (sign < 0 && controller->step_done == 0)
+        controller->step_done = controller->steps.items[--controller->step].times;
+    controller->step_done += sign;
+    if (controller->step_done == controller->steps.items[controller->step].times) {
+        controller->step++;
+        controller->step_done = 0;
     }
 }
 
-static void stop(struct world *world, const struct move *move, int64_t sign)
+static void stop(struct simulation *sim, const struct move *move, int64_t sign)
 {
-    struct actor *actor = move->actor;
-    struct resident *resident = move->resident;
-    actor->olds -= sign * move->count;
-    if (!resident) {
-        actor->uncreated -= sign * move->count;
+    struct controller *controller = move->controller;
+    struct existing_pod *existing = move->existing;
+    controller->old_pods -= sign * move->count;
+    if (!existing) {
+        controller->uncreated -= sign * move->count;
         return;
     }
-    resident->gone = sign > 0;
-    charge(world, resident->cohort, -sign);
-    if (resident->waiting) {
-        actor->waiting -= sign;
-        actor->waiting_hash -= (uint64_t)sign * resident_hash(resident);
-    } else if (resident->site) {
-        occupy(world, resident->site, resident->cohort, resident_hash(resident), -sign);
+    existing->gone = sign > 0;
+    use_quota(sim, existing->pod_set, -sign);
+    if (existing->waiting) {
+        controller->waiting -= sign;
+        controller->waiting_hash -= (uint64_t)sign * existing_pod_hash(existing);
+    } else if (existing->info) {
+        occupy(sim, existing->info, existing->pod_set, existing_pod_hash(existing), -sign);
     }
-    advance(actor, sign);
-    while (actor->first_alive < actor->residents.count && actor->residents.items[actor->first_alive]->gone)
-        actor->first_alive++;
+    advance(controller, sign);
+    while (controller->first_alive < controller->existing_pods.count &&
+           controller->existing_pods.items[controller->first_alive]->gone)
+        controller->first_alive++;
     if (sign < 0)
-        actor->first_alive = (size_t)min64((int64_t)actor->first_alive, move->first_alive);
+        controller->first_alive = (size_t)min64((int64_t)controller->first_alive, move->first_alive);
 }
 
-static void swap_tiers(struct resident *resident)
+static void swap_tiers(struct existing_pod *existing)
 {
-    int64_t tier = resident->tier;
-    resident->tier = resident->tier_when_bound;
-    resident->tier_when_bound = tier;
+    int64_t tier = existing->tier;
+    existing->tier = existing->tier_when_bound;
+    existing->tier_when_bound = tier;
 }
 
-static void bind_resident(struct world *world, const struct move *move, int64_t sign)
+static void bind_existing_pod(struct simulation *sim, const struct move *move, int64_t sign)
 {
-    struct resident *resident = move->resident;
-    struct actor *actor = move->actor;
+    struct existing_pod *existing = move->existing;
+    struct controller *controller = move->controller;
     if (sign < 0) {
-        occupy(world, move->site, resident->cohort, resident_hash(resident), sign);
-        swap_tiers(resident);
+        occupy(sim, move->info, existing->pod_set, existing_pod_hash(existing), sign);
+        swap_tiers(existing);
     }
-    actor->waiting -= sign;
-    actor->waiting_hash -= (uint64_t)sign * resident_hash(resident);
-    resident->waiting = sign < 0;
-    resident->site = sign > 0 ? move->site : NULL;
+    controller->waiting -= sign;
+    controller->waiting_hash -= (uint64_t)sign * existing_pod_hash(existing);
+    existing->waiting = sign < 0;
+    existing->info = sign > 0 ? move->info : NULL;
     if (sign > 0) {
-        swap_tiers(resident);
-        occupy(world, move->site, resident->cohort, resident_hash(resident), sign);
+        swap_tiers(existing);
+        occupy(sim, move->info, existing->pod_set, existing_pod_hash(existing), sign);
     }
 }
 
-static void apply(struct world *world, const struct move *move, int64_t sign)
+static void apply(struct simulation *sim, const struct move *move, int64_t sign)
 {
-    struct actor *actor = move->actor;
-    world->moves_made += actor->role == ROLE_PENDING ? 0 : sign;
+    struct controller *controller = move->controller;
+    sim->moves_made += controller->role == ROLE_PENDING ? 0 : sign;
     switch (move->type) {
     case MOVE_STOP:
-        stop(world, move, sign);
+        stop(sim, move, sign);
         break;
     case MOVE_CREATE:
-        charge(world, move->cohort, sign);
-        actor->created += sign;
+        use_quota(sim, move->pod_set, sign);
+        controller->created += sign;
         break;
     case MOVE_BIND:
-        advance(actor, sign);
-        if (move->resident) {
-            bind_resident(world, move, sign);
+        advance(controller, sign);
+        if (move->existing) {
+            bind_existing_pod(sim, move, sign);
             break;
         }
-        charge(world, move->cohort, sign * move->count);
-        actor->created -= sign * (1 - move->count);
-        actor->bound += sign;
-        occupy(world, move->site, move->cohort, move->cohort->shape, sign);
+        use_quota(sim, move->pod_set, sign * move->count);
+        controller->created -= sign * (1 - move->count);
+        controller->bound += sign;
+        occupy(sim, move->info, move->pod_set, move->pod_set->shape, sign);
         break;
     case MOVE_TURN_READY:
-        actor->unready -= sign * move->count;
+        controller->unready -= sign * move->count;
         break;
     }
 }
 
-void move_make(struct world *world, const struct move *move)
+void move_make(struct simulation *sim, const struct move *move)
 {
-    apply(world, move, 1);
+    apply(sim, move, 1);
 }
 
-void move_undo(struct world *world, const struct move *move)
+void move_undo(struct simulation *sim, const struct move *move)
 {
-    apply(world, move, -1);
+    apply(sim, move, -1);
 }

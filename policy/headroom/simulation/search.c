@@ -1,138 +1,141 @@
 /* States are remembered by a hash in which interchangeable nodes and pods count alike. */
 #include "policy/headroom/simulation/search.h"
 
+#include "policy/base/hash.h"
 #include "policy/headroom/simulation/moves.h"
-#include "policy/model/hash.h"
 
 enum { WORK_PER_STATE = 12, DEEPEST = 50000 };
 
-struct tallies {
-    struct tally {
+struct hash_counts {
+    struct hash_count {
         uint64_t hash;
         int64_t count;
     } * slots;
     size_t used, capacity;
 };
 
-static struct tally *slot_for(const struct tallies *tallies, uint64_t hash)
+static struct hash_count *slot_for(const struct hash_counts *counts, uint64_t hash)
 {
-    size_t at = hash & (tallies->capacity - 1);
-    while (tallies->slots[at].count && tallies->slots[at].hash != hash)
-        at = (at + 1) & (tallies->capacity - 1);
-    return &tallies->slots[at];
+    size_t at = hash & (counts->capacity - 1);
+    while (counts->slots[at].count && counts->slots[at].hash != hash)
+        at = (at + 1) & (counts->capacity - 1);
+    return &counts->slots[at];
 }
 
 /* How often this hash has been seen, this time included. */
-static int64_t tally(struct arena *arena, struct tallies *tallies, uint64_t hash)
+static int64_t count_hash(struct arena *arena, struct hash_counts *counts, uint64_t hash)
 {
-    if (2 * tallies->used >= tallies->capacity) {
-        size_t capacity = tallies->capacity ? 2 * tallies->capacity : 64;
-        struct tallies larger = {NEW_ARRAY(arena, struct tally, capacity), tallies->used, capacity};
-        for (size_t i = 0; i < tallies->capacity; i++)
-            if (tallies->slots[i].count)
-                *slot_for(&larger, tallies->slots[i].hash) = tallies->slots[i];
-        *tallies = larger;
+    if (2 * counts->used >= counts->capacity) {
+        size_t capacity = counts->capacity ? 2 * counts->capacity : 64;
+        struct hash_counts larger = {NEW_ARRAY(arena, struct hash_count, capacity), counts->used, capacity};
+        for (size_t i = 0; i < counts->capacity; i++)
+            if (counts->slots[i].count)
+                *slot_for(&larger, counts->slots[i].hash) = counts->slots[i];
+        *counts = larger;
     }
-    struct tally *slot = slot_for(tallies, hash);
-    tallies->used += slot->count == 0;
+    struct hash_count *slot = slot_for(counts, hash);
+    counts->used += slot->count == 0;
     slot->hash = hash;
     return ++slot->count;
 }
 
-struct outlook {
-    int64_t binds;             /* the most that can happen */
-    const struct cohort *only; /* set when just one cohort needs nodes */
-    VECTOR(const struct pin *) pins;
+struct remaining {
+    int64_t binds;              /* the most that can happen */
+    const struct pod_set *only; /* set when just one pod set needs nodes */
+    VECTOR(const struct volume_topology *) topologies;
 };
 
-static struct outlook look_ahead(struct world *world)
+static struct remaining remaining_work(struct simulation *sim)
 {
-    struct outlook outlook = {0};
+    struct remaining remaining = {0};
     size_t active = 0;
-    FOR_EACH (cohort, world->placeable)
-        if (!(*cohort)->actor->idle) {
-            outlook.only = active++ ? NULL : *cohort;
+    FOR_EACH (pod_set, sim->placeable)
+        if (!(*pod_set)->controller->idle) {
+            remaining.only = active++ ? NULL : *pod_set;
         }
-    FOR_EACH (item, world->actors) {
-        const struct actor *actor = *item;
-        outlook.binds += actor->idle ? 0 : actor_starts(actor) + actor->waiting;
-        FOR_EACH (step, actor->steps) {
-            bool known = !step->pin || actor->idle;
-            FOR_EACH (pin, outlook.pins)
-                known = known || *pin == step->pin;
+    FOR_EACH (item, sim->controllers) {
+        const struct controller *controller = *item;
+        remaining.binds += controller->idle ? 0 : controller_starts(controller) + controller->waiting;
+        FOR_EACH (step, controller->steps) {
+            bool known = !step->topology || controller->idle;
+            FOR_EACH (topology, remaining.topologies)
+                known = known || *topology == step->topology;
             if (!known)
-                APPEND(world->arena, outlook.pins, step->pin);
+                APPEND(sim->arena, remaining.topologies, step->topology);
         }
     }
-    return outlook;
+    return remaining;
 }
 
-/* Equal for sites that no move can tell apart, and 0 for one that no move can touch. */
-static uint64_t site_class(struct world *world, const struct outlook *outlook, struct site *site)
+/* Equal for nodes that no move can tell apart, and 0 for one that no move can touch. */
+static uint64_t node_signature(struct simulation *sim, const struct remaining *remaining,
+                               struct node_info *info)
 {
-    if (!site->state)
+    if (!info->state)
         return 1;
-    uint64_t class = 0;
-    FOR_EACH (cohort, world->placeable)
-        if (!(*cohort)->actor->idle && slots_in(world, *cohort, site->free, site->movable) > 0 &&
-            site_eligible(world, site, *cohort, NULL))
-            class = hash_mix(class, (*cohort)->slot + 1);
-    if (class == 0 && site->residents.count == 0)
+    uint64_t signature = 0;
+    FOR_EACH (pod_set, sim->placeable)
+        if (!(*pod_set)->controller->idle && slots_in(sim, *pod_set, info->free, info->movable) > 0 &&
+            node_eligible(sim, info, *pod_set, NULL))
+            signature = hash_mix(signature, (*pod_set)->slot + 1);
+    if (signature == 0 && info->existing_pods.count == 0)
         return 0;
-    FOR_EACH (pin, outlook->pins)
-        class = hash_mix(class, pin_allows(*pin, site->state->node));
-    world->trial->work -= (int64_t)(world->placeable.count + 2 * outlook->pins.count);
-    if (outlook->only && site->residents.count == 0)
-        class = hash_mix(class,
-                         (uint64_t)min64(outlook->binds, slots_in(world, outlook->only, site->free, NULL)));
+    FOR_EACH (topology, remaining->topologies)
+        signature = hash_mix(signature, topology_allows(*topology, info->state->node));
+    charge_work(sim->evaluation, (int64_t)(sim->placeable.count + 2 * remaining->topologies.count));
+    if (remaining->only && info->existing_pods.count == 0)
+        signature = hash_mix(
+            signature, (uint64_t)min64(remaining->binds, slots_in(sim, remaining->only, info->free, NULL)));
     else
-        for (size_t i = 0; i < world->resources.count; i++)
-            class = hash_mix(class, (uint64_t)site->free[i]);
-    FOR_EACH (rule, world->rules) {
-        const struct cell *cell = site->cells[(*rule)->index];
-        class = hash_mix(class, cell && (*rule)->scope == SCOPE_NODE
-                                    ? 2 * (uint64_t)cell->count + cell->fading + 1
-                                    : (uintptr_t)cell);
+        for (size_t i = 0; i < sim->resources.count; i++)
+            signature = hash_mix(signature, (uint64_t)info->free[i]);
+    FOR_EACH (constraint, sim->constraints) {
+        const struct domain *domain = info->domains[(*constraint)->index];
+        signature = hash_mix(signature, domain && (*constraint)->scope == SCOPE_NODE
+                                            ? 2 * (uint64_t)domain->count + domain->attracts_until_gone + 1
+                                            : (uintptr_t)domain);
     }
-    /* Mixed in, or a node that has lost a pod would pass for one that began without it, and has less room. */
-    uint64_t residents = 0;
-    FOR_EACH (resident, site->residents)
-        residents += resident_hash(*resident);
-    return hash_mix(class, residents) | 2;
+    /*
+     * The pods are part of the signature, since two nodes with equal room now differ in what they can free.
+     */
+    uint64_t existing_pods = 0;
+    FOR_EACH (existing, info->existing_pods)
+        existing_pods += existing_pod_hash(*existing);
+    return hash_mix(signature, existing_pods) | 2;
 }
 
 /* Of many interchangeable nodes, no more can be used than there are pods to place. */
-static bool classify_sites(struct world *world)
+static bool classify_nodes(struct simulation *sim)
 {
-    struct outlook outlook = look_ahead(world);
-    struct tallies classes = {0};
+    struct remaining remaining = remaining_work(sim);
+    struct hash_counts signatures = {0};
     size_t kept = 0;
-    FOR_EACH (item, world->sites) {
-        struct site *site = *item;
-        site->hash = site_class(world, &outlook, site);
-        if (site->hash &&
-            (site->residents.count > 0 || tally(world->arena, &classes, site->hash) <= outlook.binds)) {
-            site->place = kept;
-            world->sites.items[kept++] = site;
+    FOR_EACH (item, sim->node_infos) {
+        struct node_info *info = *item;
+        info->hash = node_signature(sim, &remaining, info);
+        if (info->hash && (info->existing_pods.count > 0 ||
+                           count_hash(sim->arena, &signatures, info->hash) <= remaining.binds)) {
+            info->place = kept;
+            sim->node_infos.items[kept++] = info;
         }
-        if (world->trial->work < 0)
+        if (sim->evaluation->work < 0)
             return false;
     }
-    world->sites.count = kept;
+    sim->node_infos.count = kept;
     return true;
 }
 
-static uint64_t state_hash(struct world *world)
+static uint64_t state_hash(struct simulation *sim)
 {
-    uint64_t hash = world->hash;
-    FOR_EACH (item, world->actors) {
-        const struct actor *actor = *item;
-        if (actor->idle)
+    uint64_t hash = sim->hash;
+    FOR_EACH (item, sim->controllers) {
+        const struct controller *controller = *item;
+        if (controller->idle)
             continue;
-        hash = hash_mix(hash, (uint64_t)actor->bound << 32 | (uint64_t)actor->created);
-        hash = hash_mix(hash, (uint64_t)actor->olds << 32 | (uint64_t)actor->unready);
-        hash = hash_mix(hash, actor->waiting_hash + actor->step);
-        world->trial->work--;
+        hash = hash_mix(hash, (uint64_t)controller->bound << 32 | (uint64_t)controller->created);
+        hash = hash_mix(hash, (uint64_t)controller->old_pods << 32 | (uint64_t)controller->unready);
+        hash = hash_mix(hash, controller->waiting_hash + controller->step);
+        charge_work(sim->evaluation, 1);
     }
     return hash;
 }
@@ -142,45 +145,45 @@ struct frame {
     struct move move; /* that led here */
 };
 
-/* Looking first where something just happened finds a free slot sooner. */
-static uint32_t site_after(const struct move *move, const struct cursor *cursor)
+/* The next pod most likely fits where the last move was, so the scan of nodes starts there. */
+static uint32_t node_after(const struct move *move, const struct cursor *cursor)
 {
-    const struct site *site = move->resident && move->resident->site ? move->resident->site : move->site;
-    return site ? (uint32_t)site->place : cursor->first_site;
+    const struct node_info *info = move->existing && move->existing->info ? move->existing->info : move->info;
+    return info ? (uint32_t)info->place : cursor->first_node;
 }
 
-enum answer search_for(struct world *world, enum ending wanted)
+enum search_answer search_for(struct simulation *sim, enum search_goal wanted)
 {
-    if (judged_done(world))
-        return wanted == END_FINISHED ? ANSWER_YES : ANSWER_NO;
-    if (world->abandoned || !classify_sites(world))
+    if (judged_done(sim))
+        return wanted == GOAL_FINISHED ? ANSWER_YES : ANSWER_NO;
+    if (sim->abandoned || !classify_nodes(sim))
         return ANSWER_OUT_OF_BUDGET;
-    struct tallies seen = {0};
+    struct hash_counts seen = {0};
     VECTOR(struct frame) path = {0};
-    APPEND(world->arena, path, (struct frame){0});
+    APPEND(sim->arena, path, (struct frame){0});
     while (path.count > 0) {
         struct frame *frame = &path.items[path.count - 1];
         struct move move;
-        if (world->trial->work < 0 || path.count > DEEPEST)
+        if (sim->evaluation->work < 0 || path.count > DEEPEST)
             return ANSWER_OUT_OF_BUDGET;
-        if (!next_move(world, &frame->cursor, &move)) {
-            if (!frame->cursor.found && wanted == END_STALLED)
+        if (!next_move(sim, &frame->cursor, &move)) {
+            if (!frame->cursor.found && wanted == GOAL_STALLED)
                 return ANSWER_YES;
             if (--path.count > 0)
-                move_undo(world, &frame->move);
+                move_undo(sim, &frame->move);
             continue;
         }
-        move_make(world, &move);
-        world->trial->work -= 3;
-        bool finished = judged_done(world);
-        if (finished && wanted == END_FINISHED)
+        move_make(sim, &move);
+        charge_work(sim->evaluation, 3);
+        bool finished = judged_done(sim);
+        if (finished && wanted == GOAL_FINISHED)
             return ANSWER_YES;
-        if (finished || tally(world->arena, &seen, state_hash(world)) > 1) {
-            move_undo(world, &move);
+        if (finished || count_hash(sim->arena, &seen, state_hash(sim)) > 1) {
+            move_undo(sim, &move);
             continue;
         }
-        world->trial->work -= WORK_PER_STATE;
-        APPEND(world->arena, path, (struct frame){{.first_site = site_after(&move, &frame->cursor)}, move});
+        charge_work(sim->evaluation, WORK_PER_STATE);
+        APPEND(sim->arena, path, (struct frame){{.first_node = node_after(&move, &frame->cursor)}, move});
     }
     return ANSWER_NO;
 }

@@ -1,9 +1,9 @@
 /* A depth-first search over everything that the controllers and the scheduler may choose. */
 #pragma once
 
-#include "policy/headroom/simulation/world.h"
+#include "policy/headroom/simulation/state.h"
 
-enum ending { END_FINISHED, END_STALLED };
+enum search_goal { GOAL_FINISHED, GOAL_STALLED };
 
-/* Whether some order of moves has that ending. If so, the world is left there. */
-enum answer search_for(struct world *world, enum ending wanted);
+/* Whether some order of moves reaches that goal. If so, the simulation is left in that state. */
+enum search_answer search_for(struct simulation *sim, enum search_goal wanted);

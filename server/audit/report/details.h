@@ -1,7 +1,7 @@
 /* Details wait on a tape, since only the join can tell which lines will be listed. */
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 #include "server/audit/report/fact.h"
 #include "server/audit/report/tape.h"
 

@@ -1,6 +1,6 @@
 #include "server/audit/report/entry.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 
 bool entry_read_time(const struct json *object, const char *key, struct entry *entry, struct error *error)
 {

@@ -1,8 +1,8 @@
 /* The API server logs one event for each stage of a request, with the annotations of its first review. */
 #include <stdlib.h>
 
+#include "policy/base/timestamp.h"
 #include "policy/model/kind.h"
-#include "policy/model/timestamp.h"
 #include "server/audit/report/entry.h"
 #include "server/codec/writer.h"
 

@@ -1,4 +1,4 @@
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/audit/report/entry.h"
 
 static const char *text_at(const struct json *line, const char *key)

@@ -1,7 +1,7 @@
 /* What is kept of one line of a log. It has a fixed size, so that facts can be sorted on a tape. */
 #pragma once
 
-#include "policy/model/basics.h"
+#include "policy/base/basics.h"
 
 enum fact_type { FACT_REVIEW, FACT_API_EVENT, FACT_OUTCOME, FACT_BACKGROUND_WRITE, FACT_DROPPED_LINES };
 

@@ -1,7 +1,7 @@
 #include "server/audit/report/join.h"
 
-#include "policy/model/hash.h"
-#include "policy/model/timestamp.h"
+#include "policy/base/hash.h"
+#include "policy/base/timestamp.h"
 
 /* The API server gives up on a write, with all its reviews, after 34 s. */
 #define WRITE_MS (35 * SECOND_MS)

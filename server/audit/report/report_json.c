@@ -1,4 +1,4 @@
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/audit/report/report.h"
 #include "server/codec/writer.h"
 

@@ -1,7 +1,7 @@
 /* Predictions against outcomes, and what they say about enforcing. */
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 #include "server/audit/report/join.h"
 
 enum prediction {

@@ -2,7 +2,7 @@
  * order. */
 #pragma once
 
-#include "policy/model/arena.h"
+#include "policy/base/arena.h"
 #include "server/audit/report/fact.h"
 #include "server/audit/report/tape.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/audit/report/details.h"
 
 enum { MOST_STEPS = 60 };

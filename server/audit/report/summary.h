@@ -1,7 +1,7 @@
 /* All that a report says. Its size depends on the number of namespaces, users and causes, not of lines. */
 #pragma once
 
-#include "policy/model/table.h"
+#include "policy/base/table.h"
 #include "server/audit/report/query.h"
 #include "server/audit/report/score.h"
 #include "server/codec/json.h"

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "server/codec/decode/decoder.h"
 
 enum { LONGEST_SHOWN = 60 };

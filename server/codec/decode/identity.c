@@ -1,7 +1,7 @@
 /* Digests of a pod template that are the same before and after the API server has stored it. */
 #include <stdlib.h>
 
-#include "policy/model/hash.h"
+#include "policy/base/hash.h"
 #include "server/codec/decode/decoder.h"
 #include "server/codec/decode/template_rules.h"
 
@@ -134,7 +134,7 @@ static bool label_is_generated(enum kind kind, const char *key)
         "controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name"};
     if (kind == KIND_JOB)
         return text_listed((text_list){JOB_LABELS, COUNT_OF(JOB_LABELS)}, key);
-    return kind == KIND_DEPLOYMENT && text_equal(key, revision_label(kind));
+    return kind == KIND_DEPLOYMENT && text_equal(key, KINDS[kind].revision_label);
 }
 
 static uint64_t digest_label(struct decoder *decoder, const struct json *member)

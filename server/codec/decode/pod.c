@@ -48,20 +48,20 @@ const struct pod_spec *read_template_spec(struct decoder *decoder, const struct 
     return keep_spec(decoder, spec);
 }
 
-static const struct pod_form *read_form(struct decoder *decoder, const struct json *source,
-                                        const struct json *status, bool bound)
+static const struct pod_class *read_class(struct decoder *decoder, const struct json *source,
+                                          const struct json *status, bool bound)
 {
     const struct json *metadata = json_get(decoder->document, "metadata");
-    struct pod_form *form = NEW(decoder->arena, struct pod_form);
-    form->ns = decoder->ns;
-    form->labels = read_labels(decoder, metadata, "labels");
-    read_owner(decoder, metadata, &form->owner);
+    struct pod_class *pod_class = NEW(decoder->arena, struct pod_class);
+    pod_class->ns = decoder->ns;
+    pod_class->labels = read_labels(decoder, metadata, "labels");
+    read_owner(decoder, metadata, &pod_class->owner);
     struct pod_spec *spec = read_spec(decoder, source, status);
-    /* Each pod of a DaemonSet names its own node here, so they could not share a form. */
-    if (!bound || form->owner.kind == KIND_REPLICA_SET || form->owner.kind == KIND_STATEFUL_SET)
+    /* Each pod of a DaemonSet names its own node here, so they could not share a class. */
+    if (!bound || pod_class->owner.kind == KIND_REPLICA_SET || pod_class->owner.kind == KIND_STATEFUL_SET)
         spec->node_affinity = read_node_affinity(decoder, source);
-    form->spec = keep_spec(decoder, spec);
-    return keep_bytes(decoder, form, sizeof *form);
+    pod_class->spec = keep_spec(decoder, spec);
+    return keep_bytes(decoder, pod_class, sizeof *pod_class);
 }
 
 /* The ReplicaSet controller takes a malformed cost as 0. */
@@ -93,8 +93,8 @@ void read_pod(struct decoder *decoder, void *object)
     const struct json *status = read_mapping(decoder, decoder->document, "status");
     const struct json *scheduled = find_condition(status, "PodScheduled");
     pod->node_name = read_text(decoder, source, "nodeName");
-    pod->form = read_form(decoder, source, status, pod->node_name != NULL);
-    pod->gated = read_gated(decoder, pod->form->spec);
+    pod->pod_class = read_class(decoder, source, status, pod->node_name != NULL);
+    pod->gated = read_gated(decoder, pod->pod_class->spec);
     pod->nominated_node = read_text(decoder, status, "nominatedNodeName");
     pod->created_ms = read_time(decoder, metadata, "creationTimestamp");
     pod->deletion_cost = read_deletion_cost(decoder);

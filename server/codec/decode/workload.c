@@ -149,7 +149,7 @@ void read_replica_set(struct decoder *decoder, void *object)
     revision->replicas = read_count(decoder, spec, "replicas", 1);
     revision->identity = read_identity(decoder, template, KIND_DEPLOYMENT, NULL);
     revision->hash =
-        read_text(decoder, json_at(template, "metadata.labels"), revision_label(KIND_DEPLOYMENT));
+        read_text(decoder, json_at(template, "metadata.labels"), KINDS[KIND_DEPLOYMENT].revision_label);
     if (!template)
         decoder_fail(decoder, decoder->document, "spec.template is missing");
     if (revision->replicas > 0)

@@ -18,7 +18,7 @@ static int open_court(void **state)
     static struct court court;
     court = (struct court){.cache = scene_cache(), .config = config_defaults()};
     court.config.mode = MODE_ENFORCE;
-    court.config.headroom.strict.refuse_unknown = true;
+    court.config.strict.refuse_unknown = true;
     court.review = scene_creation(&court.arena, (struct scene_deployment){"api", "1", "2", 1});
     court.question =
         (struct question){.review = &court.review, .evidence = &court.view.evidence, .config = &court.config};
@@ -52,7 +52,7 @@ static void running_out_of_memory_at_any_point_admits(void **state)
             break;
         }
         assert_string_equal(decision_verdict(&decision), "unknown");
-        assert_string_equal(decision.finding.cause, "out-of-memory");
+        assert_int_equal(decision.finding.cause, CAUSE_OUT_OF_MEMORY);
         assert_int_equal(decision.warnings.count, 1);
     }
     assert_true(exhausted > 0);
@@ -76,7 +76,7 @@ static void strictness_refuses_stale_evidence_but_not_berths_own_shortcoming(voi
     court->review.object = scene_document(&court->arena, (struct scene_deployment){"api", "1", "lots", 1});
     struct decision decision = decision_make(&court->question, &court->arena);
     assert_null(decision.refusal);
-    assert_string_equal(decision.finding.cause, "unreadable-object");
+    assert_int_equal(decision.finding.cause, CAUSE_UNREADABLE_OBJECT);
 }
 
 #define COURT_TEST(test) cmocka_unit_test_setup_teardown(test, open_court, close_court)

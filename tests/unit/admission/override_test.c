@@ -1,6 +1,6 @@
 #include "server/admission/override.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "testing.h"
 
 static int64_t now(void)

@@ -5,7 +5,7 @@
 #include "testing.h"
 
 static struct arena arena;
-static const struct suspension_rules RULES = {SUSPENSION_PREFIX, "", "UTC", 4 * HOUR_MS};
+static const struct suspension_rules RULES = {SUSPENSION_PREFIX, "", "UTC", 4 * HOUR_MS, false};
 #define MONDAY "2027-01-04T00:00:00Z"
 
 static int64_t at(const char *text)

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "policy/model/timestamp.h"
-#include "policy/suspension/schedule.h"
+#include "policy/base/timestamp.h"
+#include "policy/calendar/schedule.h"
 #include "server/base/zones.h"
 #include "testing.h"
 

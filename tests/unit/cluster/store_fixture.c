@@ -1,6 +1,6 @@
 #include "store_fixture.h"
 
-#include "policy/model/ownership.h"
+#include "policy/cluster/ownership.h"
 
 #define PICK(seed, ...)                                                                                      \
     (((const char *[]){__VA_ARGS__})[random_between(seed, 0, ROWS(((const char *[]){__VA_ARGS__})) - 1)])
@@ -42,7 +42,7 @@ static size_t owner_slot(size_t slot, const char *kind)
 
 const char *slot_text(struct arena *arena, size_t slot, uint64_t *seed, unsigned generation)
 {
-    bool plain = random_between(seed, 0, 1); /* so that many pods share a form */
+    bool plain = random_between(seed, 0, 1); /* so that many pods share a class */
     const char *owner = plain ? "ReplicaSet" : PICK(seed, "Job", "Deployment", NULL);
     const char *owned =
         !owner ? ""
@@ -103,10 +103,11 @@ static void demand(struct audit *audit, const void *items, size_t count, const v
 }
 #define DEMAND(audit, vector, wanted) demand(audit, (vector).items, (vector).count, wanted, #vector)
 
-static void audit_group(struct audit *audit, const struct space *space, const struct pod_group *group)
+static void audit_group(struct audit *audit, const struct namespace_index *in_ns,
+                        const struct pod_group *group)
 {
     const struct cluster *cluster = audit->cluster;
-    const struct pod_form *form = group->form;
+    const struct pod_class *pod_class = group->pod_class;
     size_t pending = 0, terminating = 0;
     FOR_EACH (pod, group->pods)
         pending += !(*pod)->node_name && !(*pod)->terminating;
@@ -117,25 +118,25 @@ static void audit_group(struct audit *audit, const struct space *space, const st
     audit->held += group->pods.count;
     if (pending > 0)
         DEMAND(audit, cluster->pending, group);
-    DEMAND(audit, cluster_family(cluster, space->name, family_name(form->owner))->groups, group);
-    require(audit, group->unwanted == removal_of(cluster, form).expected, "a group's mark as unwanted");
+    DEMAND(audit, cluster_dependents(cluster, in_ns->name, owner_key(pod_class->owner))->groups, group);
+    require(audit, group->unwanted == removal_of(cluster, pod_class).expected, "a group's mark as unwanted");
     audit->demanded += group->unwanted;
-    if (form->spec->host_ports.count > 0)
+    if (pod_class->spec->host_ports.count > 0)
         DEMAND(audit, cluster->with_host_ports, group);
-    FOR_EACH (term, form->spec->anti_affinity) {
+    FOR_EACH (term, pod_class->spec->anti_affinity) {
         if (term->namespace_selector.present ||
-            (term->namespaces.count && !text_listed(term->namespaces, space->name)))
+            (term->namespaces.count && !text_listed(term->namespaces, in_ns->name)))
             DEMAND(audit, cluster->repelling, group);
         else
-            DEMAND(audit, space->repelling, group);
+            DEMAND(audit, in_ns->repelling, group);
     }
 }
 
-static void audit_pod(struct audit *audit, const struct space *space, const struct pod *pod)
+static void audit_pod(struct audit *audit, const struct namespace_index *in_ns, const struct pod *pod)
 {
     size_t groups = 0;
-    FOR_EACH (group, space->groups) {
-        if ((*group)->form == pod->form) {
+    FOR_EACH (group, in_ns->groups) {
+        if ((*group)->pod_class == pod->pod_class) {
             DEMAND(audit, (*group)->pods, pod);
             groups++;
         }
@@ -147,40 +148,40 @@ static void audit_pod(struct audit *audit, const struct space *space, const stru
         DEMAND(audit, state->pods, pod);
 }
 
-static void audit_space(struct audit *audit, const struct space *space)
+static void audit_namespace(struct audit *audit, const struct namespace_index *in_ns)
 {
     const struct cluster *cluster = audit->cluster;
     size_t objects = 0, finished = 0;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        objects += space->objects[kind].count;
-    FOR_EACH_ENTRY (entry, &space->objects[KIND_POD]) {
+        objects += in_ns->objects[kind].count;
+    FOR_EACH_ENTRY (entry, &in_ns->objects[KIND_POD]) {
         if (pod_finished(entry->value))
             finished++;
         else
-            audit_pod(audit, space, entry->value);
+            audit_pod(audit, in_ns, entry->value);
     }
-    require(audit, objects > 0 && finished == space->finished_pods, "a space's counts");
-    FOR_EACH_ENTRY (entry, &space->objects[KIND_NODE]) {
+    require(audit, objects > 0 && finished == in_ns->finished_pods, "a space's counts");
+    FOR_EACH_ENTRY (entry, &in_ns->objects[KIND_NODE]) {
         const struct node_state *state = cluster_node(cluster, entry->key);
         require(audit, state && state->node == entry->value, "a state for each node");
         DEMAND(audit, cluster->nodes, state);
     }
-    FOR_EACH_ENTRY (entry, &space->objects[KIND_REPLICA_SET]) {
+    FOR_EACH_ENTRY (entry, &in_ns->objects[KIND_REPLICA_SET]) {
         const struct revision *revision = entry->value;
-        DEMAND(audit, cluster_family(cluster, space->name, family_name(revision->owner))->revisions,
+        DEMAND(audit, cluster_dependents(cluster, in_ns->name, owner_key(revision->owner))->revisions,
                revision);
     }
-    FOR_EACH_ENTRY (entry, &space->objects[KIND_DEPLOYMENT])
+    FOR_EACH_ENTRY (entry, &in_ns->objects[KIND_DEPLOYMENT])
         if (workload_unfinished(entry->value))
             DEMAND(audit, cluster->unfinished, entry->value);
-    FOR_EACH (group, space->groups)
-        audit_group(audit, space, *group);
-    FOR_EACH_ENTRY (entry, &space->families) {
-        const struct family *family = entry->value;
-        require(audit, family->groups.count + family->revisions.count > 0, "no empty family");
-        audit->held += family->groups.count + family->revisions.count;
+    FOR_EACH (group, in_ns->groups)
+        audit_group(audit, in_ns, *group);
+    FOR_EACH_ENTRY (entry, &in_ns->by_owner) {
+        const struct owner_index *dependents = entry->value;
+        require(audit, dependents->groups.count + dependents->revisions.count > 0, "no empty family");
+        audit->held += dependents->groups.count + dependents->revisions.count;
     }
-    audit->held += space->repelling.count;
+    audit->held += in_ns->repelling.count;
 }
 
 static void audit_node(struct audit *audit, const struct node_state *state)
@@ -192,18 +193,18 @@ static void audit_node(struct audit *audit, const struct node_state *state)
     for (size_t i = 0; i < CORE_RESOURCES; i++) {
         __int128 left = state->node ? state->node->allocatable.core[i] : 0;
         FOR_EACH (pod, state->pods)
-            left -= (*pod)->form->spec->request.core[i];
+            left -= (*pod)->pod_class->spec->request.core[i];
         require(audit, state->free[i] == saturate(left), "a node's free room");
     }
     int64_t lowest = INT32_MAX, leaving = 0;
     FOR_EACH (pod, state->pods) {
-        lowest = min64(lowest, (*pod)->form->spec->priority);
-        leaving += (*pod)->terminating || (*pod)->form->owner.kind == KIND_JOB;
+        lowest = min64(lowest, (*pod)->pod_class->spec->priority);
+        leaving += (*pod)->terminating || (*pod)->pod_class->owner.kind == KIND_JOB;
     }
     require(audit, state->lowest_priority == lowest && state->leaving == leaving, "a node's summary");
     int64_t second = INT32_MAX, cpu_at_lowest = 0;
     FOR_EACH (pod, state->pods) {
-        const struct pod_spec *spec = (*pod)->form->spec;
+        const struct pod_spec *spec = (*pod)->pod_class->spec;
         if (spec->priority == lowest)
             cpu_at_lowest = saturating_add(cpu_at_lowest, spec->request.core[RESOURCE_CPU]);
         else
@@ -217,8 +218,8 @@ static void audit_node(struct audit *audit, const struct node_state *state)
 const char *index_fault(const struct cluster *cluster)
 {
     struct audit audit = {.cluster = cluster};
-    FOR_EACH_ENTRY (entry, &cluster->spaces)
-        audit_space(&audit, entry->value);
+    FOR_EACH_ENTRY (entry, &cluster->namespaces)
+        audit_namespace(&audit, entry->value);
     FOR_EACH_ENTRY (entry, &cluster->node_states)
         audit_node(&audit, entry->value);
     for (const struct pod_group *group = cluster->unwanted; group; group = group->next_unwanted)

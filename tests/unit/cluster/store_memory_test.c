@@ -48,9 +48,9 @@ void __wrap_free(void *memory)
 static uint64_t sum_of_objects(const struct cluster *cluster)
 {
     uint64_t sum = 0;
-    FOR_EACH_ENTRY (space, &cluster->spaces)
+    FOR_EACH_ENTRY (in_ns, &cluster->namespaces)
         for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-            FOR_EACH_ENTRY (entry, &((const struct space *)space->value)->objects[kind])
+            FOR_EACH_ENTRY (entry, &((const struct namespace_index *)in_ns->value)->objects[kind])
                 sum += (uintptr_t)entry->value;
     return sum;
 }

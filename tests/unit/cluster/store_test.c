@@ -21,7 +21,7 @@ static const char *replica(const char *name, const char *node, const char *cpu)
                         name, node, cpu);
 }
 
-static void replicas_share_a_form_and_fill_their_node(void **state)
+static void replicas_share_a_class_and_fill_their_node(void **state)
 {
     (void)state;
     struct store *store = store_new();
@@ -38,8 +38,8 @@ static void replicas_share_a_form_and_fill_their_node(void **state)
     const struct cluster *cluster = store_read(store);
     const struct pod *a = cluster_find(cluster, KIND_POD, "default", "a");
     const struct pod *b = cluster_find(cluster, KIND_POD, "default", "b");
-    assert_ptr_equal(a->form, b->form);
-    assert_string_equal(label_value(a->form->labels, "app"), "api");
+    assert_ptr_equal(a->pod_class, b->pod_class);
+    assert_string_equal(label_value(a->pod_class->labels, "app"), "api");
     assert_int_equal(cluster_node(cluster, "n1")->free[RESOURCE_CPU], 800);
     store_release(store);
     store_free(store);
@@ -59,10 +59,10 @@ static void assert_view_holds(struct store *store, const char *const *texts)
     }
     assert_int_equal(store_changes(store, ~(kind_set)0), changes);
     const struct cluster *cluster = store_read(store);
-    FOR_EACH_ENTRY (space, &cluster->spaces)
+    FOR_EACH_ENTRY (in_ns, &cluster->namespaces)
         for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-            found += cluster_objects(cluster, kind, space->key)->count *
-                     (KINDS[kind].namespaced == (*space->key != 0));
+            found += cluster_objects(cluster, kind, in_ns->key)->count *
+                     (KINDS[kind].namespaced == (*in_ns->key != 0));
     assert_int_equal(found, expected);
     store_release(store);
 }
@@ -145,7 +145,7 @@ static void the_pool_is_empty_once_all_is_released(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(replicas_share_a_form_and_fill_their_node),
+        cmocka_unit_test(replicas_share_a_class_and_fill_their_node),
         cmocka_unit_test(indexes_kept_by_events_equal_those_built_from_scratch),
         cmocka_unit_test(the_pool_is_empty_once_all_is_released),
     };

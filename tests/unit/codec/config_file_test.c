@@ -62,7 +62,7 @@ static void each_strict_key_turns_on_one_switch(void **state)
         struct error error;
         assert_true(
             read_text(&arena, arena_printf(&arena, "strict: {%s: true}", KEYS[row]), &config, &error));
-        struct strictness strict = config.headroom.strict;
+        struct strictness strict = config.strict;
         bool on[] = {strict.refuse_at_risk, strict.refuse_unknown, strict.reserve_pending,
                      strict.require_healthy_nodes, strict.require_atomic};
         for (size_t i = 0; i < ROWS(on); i++)

@@ -66,7 +66,8 @@ static void a_resize_counts_what_the_pod_holds(void **state)
             decoded("Pod", arena_printf(decoding_arena(),
                                         "spec: {containers: [{name: app, " CPU("200m") "}]}, status: {%s}",
                                         CASES[i].status));
-        if (pod->form->spec->request.core[RESOURCE_CPU] != CASES[i].cpu || pod->resized != CASES[i].resized)
+        if (pod->pod_class->spec->request.core[RESOURCE_CPU] != CASES[i].cpu ||
+            pod->resized != CASES[i].resized)
             fail_msg("%s", CASES[i].status);
     }
 }
@@ -162,17 +163,19 @@ static void a_live_pod_has_its_state(void **state)
         "spec: {nodeName: n1, " ONE_CONTAINER "}, status: {phase: Running, conditions: [{type: PodScheduled, "
         "status: 'True'}, {type: Ready, status: 'True'}]}");
     assert_true(pod->ready && pod->terminating && pod->resized && pod->limit_defaulted);
-    assert_false(pod->unschedulable || pod_finished(pod) || pod->form->spec->node_name);
+    assert_false(pod->unschedulable || pod_finished(pod) || pod->pod_class->spec->node_name);
     assert_true(pod->created_ms == 60000 && pod->deletion_cost == -7 && text_equal(pod->node_name, "n1"));
-    assert_true(pod->form->owner.kind == KIND_REPLICA_SET && text_equal(pod->form->owner.name, "api-1"));
-    assert_string_equal(pod->form->ns, "shop");
+    assert_true(pod->pod_class->owner.kind == KIND_REPLICA_SET &&
+                text_equal(pod->pod_class->owner.name, "api-1"));
+    assert_string_equal(pod->pod_class->ns, "shop");
 
     pod = decoded("Pod", "metadata: {name: p, annotations: {controller.kubernetes.io/pod-deletion-cost: "
                          "99999999999}}, spec: {" ONE_CONTAINER "}, "
                          "status: {phase: Failed, nominatedNodeName: n2, conditions: [{type: PodScheduled, "
                          "status: 'False', reason: Unschedulable}]}");
     assert_true(pod->unschedulable && pod->failed && text_equal(pod->nominated_node, "n2"));
-    assert_false(pod->ready || pod->resized || pod->node_name || pod->form->owner.name || pod->deletion_cost);
+    assert_false(pod->ready || pod->resized || pod->node_name || pod->pod_class->owner.name ||
+                 pod->deletion_cost);
 }
 
 static void node_affinity_is_kept_where_it_still_matters(void **state)
@@ -189,7 +192,7 @@ static void node_affinity_is_kept_where_it_still_matters(void **state)
                                 "metadata: {name: p, ownerReferences: [{kind: %s, name: o, controller: "
                                 "true}]}, spec: {nodeName: %s, " ONE_CONTAINER ", " NODE_AFFINITY "}",
                                 CASES[i].owner, CASES[i].node));
-        assert_int_equal(pod->form->spec->node_affinity.count, CASES[i].terms);
+        assert_int_equal(pod->pod_class->spec->node_affinity.count, CASES[i].terms);
     }
     const struct node_term *term = decoded_spec(ONE_CONTAINER ", " NODE_AFFINITY)->node_affinity.items;
     assert_string_equal(selector_text(&term->labels), "cores Gt 4");

@@ -10,16 +10,17 @@ static void a_report_has_its_promised_fields(void **state)
     struct extended_units gpu = {"example.com/gpu", 2};
     struct finding finding = {
         &workload,
-        VERDICT_STALLS,
-        "quota",
-        "It stalls.",
+        .verdict = VERDICT_STALLS,
+        .cause = CAUSE_QUOTA,
+        .summary = "It stalls.",
         .new_pods = 3,
         .refused = true,
         .needed = {.core = {100, INT64_C(1) << 55, 0, 1}, .extended = {&gpu, 1}},
     };
     APPEND(&arena, finding.reasons, "no room");
-    APPEND(&arena, finding.fixes,
-           (struct fix){FIX_FREE, "free 35m", "cpu", .node = "node-1", .value = "35m"});
+    APPEND(
+        &arena, finding.fixes,
+        (struct fix){FIX_FREE, .message = "free 35m", .resource = "cpu", .node = "node-1", .value = "35m"});
     struct report report = {.verdict = VERDICT_STALLS,
                             .dated = true,
                             .taken_ms = 86400000,

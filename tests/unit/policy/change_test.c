@@ -1,7 +1,7 @@
 /* Hooks, and the kinds of change that the webhook lets pass. */
 #include "fixture.h"
-#include "policy/headroom/change.h"
-#include "policy/headroom/hook.h"
+#include "policy/model/hook.h"
+#include "policy/workloads/change.h"
 
 TEST(hooks)
 {

@@ -119,11 +119,11 @@ static struct release_findings judged_release(void)
 static const char *verdicts(void)
 {
     struct release_findings result = judged_release();
-    text_vector parts = {0};
+    text_vector changes = {0};
     FOR_EACH (finding, result.findings)
-        APPEND(&given.arena, parts,
+        APPEND(&given.arena, changes,
                TEXT("%s %s", finding->workload->object.name, verdict_name(finding->verdict)));
-    return arena_join(&given.arena, text_list_of(parts), ", ");
+    return arena_join(&given.arena, text_list_of(changes), ", ");
 }
 
 static void new_release_on(const char *allocatable)
@@ -138,12 +138,12 @@ TEST(workloads_that_fit_one_by_one_stall_together)
     new_release_on("cpu=3");
     bring(fresh("api", "cpu=2"));
     bring(fresh("web", "cpu=2"));
-    struct workload *doubted = fresh("log", NULL);
-    EXTEND(((struct pod_spec *)doubted->pod.spec)->claims, "later");
-    bring(doubted);
+    struct workload *unmodelled = fresh("log", NULL);
+    EXTEND(((struct pod_spec *)unmodelled->pod.spec)->claims, "later");
+    bring(unmodelled);
     assert_string_equal(verdicts(), "api stalls, web stalls, log at-risk");
     struct release_findings result = judged_release();
-    assert_true(result.refused);
+    assert_int_equal(result.verdict, VERDICT_STALLS);
     assert_contains(text_of(result.findings.items[0]), "fits alone, but not with the rest of the release");
     assert_contains(text_of(result.findings.items[0]), "request at most 1 cpu");
 }
@@ -177,7 +177,7 @@ TEST(hooks_run_in_order_before_and_after)
     assert_string_equal(verdicts(), "seed stalls, api fits");
 }
 
-TEST(a_post_hook_does_not_wait_for_strangers)
+TEST(a_post_hook_does_not_wait_for_competitors)
 {
     new_release_on("cpu=4");
     roll_out(add_running(KIND_DEPLOYMENT, "stranger", asking("cpu=1"), "n1"), asking("cpu=3"), "");
@@ -250,7 +250,7 @@ int main(void)
         POLICY_TEST(workloads_that_fit_one_by_one_stall_together),
         POLICY_TEST(surges_take_turns),
         POLICY_TEST(hooks_run_in_order_before_and_after),
-        POLICY_TEST(a_post_hook_does_not_wait_for_strangers),
+        POLICY_TEST(a_post_hook_does_not_wait_for_competitors),
         POLICY_TEST(dropped_workloads_and_new_quotas_come_after_the_pre_hooks),
         POLICY_TEST(a_scale_down_frees_room_for_the_rest),
         POLICY_TEST(two_new_revisions_have_different_hashes),

@@ -1,16 +1,17 @@
 /* The pod that a template becomes, and what it costs a quota. */
 #include "fixture.h"
-#include "policy/headroom/pod/effective.h"
-#include "policy/headroom/pod/quota.h"
+#include "policy/scheduling/pod/effective.h"
+#include "policy/scheduling/pod/quota.h"
 
-static const struct draft *drafted(const struct pod_spec *spec)
+static const struct effective_pod *effective_of(const struct pod_spec *spec)
 {
-    return effective_pod(indexed(), "shop", spec, NULL, NEW(&given.arena, struct hopes), &given.arena);
+    return effective_pod_of(indexed(), "shop", spec, NULL, NEW(&given.arena, struct assumptions),
+                            &given.arena);
 }
 
 static int64_t cpu_of(const struct pod_spec *spec)
 {
-    return drafted(spec)->spec.request.core[RESOURCE_CPU];
+    return effective_of(spec)->spec.request.core[RESOURCE_CPU];
 }
 
 TEST(init_containers_sidecars_and_the_pod_level)
@@ -25,7 +26,7 @@ TEST(init_containers_sidecars_and_the_pod_level)
     assert_int_equal(cpu_of(spec), 550);
     spec->pod_limits = amounts("cpu=2,memory=1Ki");
     assert_int_equal(cpu_of(spec), 550);
-    assert_int_equal(drafted(spec)->spec.request.core[RESOURCE_MEMORY], 1024);
+    assert_int_equal(effective_of(spec)->spec.request.core[RESOURCE_MEMORY], 1024);
     spec->pod_requests = amounts("cpu=1");
     assert_int_equal(cpu_of(spec), 1000);
 }
@@ -57,13 +58,15 @@ TEST(limit_ranges_default_and_bound)
         add_limit_range("bounds", (struct limit_item){rows[i].whole_pod, amounts(rows[i].min),
                                                       amounts(rows[i].max), amounts(rows[i].limit),
                                                       amounts(rows[i].request), amounts(rows[i].ratio)});
-        const struct draft *draft = drafted(asking_with_limits(rows[i].requests, rows[i].limits));
+        const struct effective_pod *effective =
+            effective_of(asking_with_limits(rows[i].requests, rows[i].limits));
         if (strchr(rows[i].expected, ' '))
-            assert_contains(draft->rejection, rows[i].expected);
+            assert_contains(effective->rejection.message, rows[i].expected);
         else
             assert_row(i,
-                       draft->rejection ? draft->rejection
-                                        : TEXT("%dm", (int)draft->spec.request.core[RESOURCE_CPU]),
+                       effective->rejection.message
+                           ? effective->rejection.message
+                           : TEXT("%dm", (int)effective->spec.request.core[RESOURCE_CPU]),
                        rows[i].expected);
     }
 }
@@ -83,13 +86,13 @@ TEST(priority_comes_from_the_class_or_the_lowest_default)
 {
     struct pod_spec *spec = asking(NULL);
     add_priority_class("urgent", 100)->never_preempts = true;
-    assert_int_equal(drafted(spec)->spec.priority, 0);
+    assert_int_equal(effective_of(spec)->spec.priority, 0);
     add_priority_class("a-default", 7)->global_default = true;
     add_priority_class("b-default", 5)->global_default = true;
-    assert_int_equal(drafted(spec)->spec.priority, 5);
+    assert_int_equal(effective_of(spec)->spec.priority, 5);
     spec->priority_class = "urgent";
-    assert_int_equal(drafted(spec)->spec.priority, 100);
-    assert_true(drafted(spec)->spec.never_preempts);
+    assert_int_equal(effective_of(spec)->spec.priority, 100);
+    assert_true(effective_of(spec)->spec.never_preempts);
 }
 
 TEST(a_runtime_class_adds_overhead_and_placement)
@@ -115,10 +118,10 @@ TEST(a_runtime_class_adds_overhead_and_placement)
 static struct workload *mutated(struct pod_spec *written, struct pod_spec *live)
 {
     struct workload *api = add_running(KIND_DEPLOYMENT, "api", written, "n1");
-    struct pod_form *form = COPY(struct pod_form, pod_named("api-0")->form);
+    struct pod_class *pod_class = COPY(struct pod_class, pod_named("api-0")->pod_class);
     live->request = usage_in(pod_spec_requests(&given.arena, live));
-    form->spec = live;
-    pod_named("api-0")->form = form;
+    pod_class->spec = live;
+    pod_named("api-0")->pod_class = pod_class;
     return api;
 }
 
@@ -161,7 +164,7 @@ TEST(quota_keys)
 {
     static const struct {
         const char *key;
-        int64_t charge;
+        int64_t quota_usage;
     } rows[] = {
         {"pods", 1},
         {"count/pods", 1},
@@ -180,7 +183,7 @@ TEST(quota_keys)
     struct pod_spec *spec =
         asking_with_limits("cpu=100m,memory=1Ki,x.io/gpu=2,hugepages-2Mi=4Mi", "cpu=300m,x.io/gpu=2");
     for (size_t i = 0; i < ROWS(rows); i++)
-        if (quota_charge(rows[i].key, spec) != rows[i].charge)
+        if (pod_quota_usage(rows[i].key, spec) != rows[i].quota_usage)
             fail_msg("%s", rows[i].key);
 }
 

@@ -108,7 +108,7 @@ static struct moment controller_pass(const struct puzzle *puzzle, struct moment 
 }
 
 /* Where several pods change at once, a race decides how crowded a node is when the controller chooses. */
-static int crowding(const struct puzzle *puzzle, const struct moment *now, int pod)
+static int colocated_pods(const struct puzzle *puzzle, const struct moment *now, int pod)
 {
     if (puzzle->recreate || puzzle->surge + min64(puzzle->unavailable, puzzle->replicas) > 1)
         return 0;
@@ -122,7 +122,7 @@ static bool goes_before(const struct puzzle *puzzle, const struct moment *now, i
         return puzzle->unready[a];
     if (puzzle->cost[a] != puzzle->cost[b])
         return puzzle->cost[a] < puzzle->cost[b];
-    return crowding(puzzle, now, a) > crowding(puzzle, now, b);
+    return colocated_pods(puzzle, now, a) > colocated_pods(puzzle, now, b);
 }
 
 static bool may_be_victim(const struct puzzle *puzzle, const struct moment *now, int pod)
@@ -247,12 +247,13 @@ static struct workload *build(const struct puzzle *puzzle)
     return revised(live, spec_in(puzzle, puzzle->new_cpu));
 }
 
-static bool search_finds(const struct workload *desired, enum ending ending)
+static bool search_finds(const struct workload *desired, enum search_goal search_goal)
 {
-    struct part part = {.change = change_to(desired), .judged = true};
-    struct scenario scenario = {.parts = {&part, 1}};
-    struct trial trial = {&given.evidence, &given.rules, &given.arena, .work = HEADROOM_WORK_BUDGET};
-    return search_for(world_new(&trial, &scenario, DETAIL_FULL), ending) == ANSWER_YES;
+    struct planned_change planned = {.change = change_to(desired), .judged = true};
+    struct scenario scenario = {.changes = {&planned, 1}};
+    struct evaluation evaluation = {&given.evidence, &given.rules, &given.arena,
+                                    .work = HEADROOM_WORK_BUDGET};
+    return search_for(sim_new(&evaluation, &scenario, FIDELITY_FULL), search_goal) == ANSWER_YES;
 }
 
 TEST(the_engine_agrees_with_naive_enumeration)
@@ -271,8 +272,8 @@ TEST(the_engine_agrees_with_naive_enumeration)
         /* The engine does not time terminating pods that attract, so there it may be unsure. */
         bool agrees = puzzle.attracts
                           ? verdict == expected || verdict == VERDICT_AT_RISK
-                          : verdict == expected && search_finds(desired, END_STALLED) == truth.stalls &&
-                                search_finds(desired, END_FINISHED) == truth.finishes;
+                          : verdict == expected && search_finds(desired, GOAL_STALLED) == truth.stalls &&
+                                search_finds(desired, GOAL_FINISHED) == truth.finishes;
         if (!agrees)
             fail_msg("seed %" PRIu64 ": %s, expected %s", seed, verdict_name(verdict),
                      verdict_name(expected));

@@ -1,6 +1,6 @@
 /* Each filter, and what may yet make room, through the verdict on a new one-pod Deployment. */
 #include "fixture.h"
-#include "policy/headroom/scenario.h"
+#include "policy/headroom/simulation/simulation.h"
 
 static struct node *node;
 static struct pod_spec *spec;
@@ -111,12 +111,12 @@ TEST(anti_affinity_works_both_ways_and_by_namespace)
     };
     for (size_t i = 0; i < 2 * ROWS(rows); i++) {
         one_node_and_one_pod();
-        struct pod_spec *resident = asking(NULL), *repelling = i % 2 ? resident : spec;
+        struct pod_spec *existing = asking(NULL), *repelling = i % 2 ? existing : spec;
         struct affinity_term term = term_on(rows[i / 2].key, i % 2 ? "app=api" : "app=db");
         term.namespace_selector = selecting(rows[i / 2].namespaces);
         EXTEND(repelling->anti_affinity, term);
         repelling->names_other_namespaces = term.namespace_selector.present;
-        add_pod(rows[i / 2].ns, "app=db", "n1", resident);
+        add_pod(rows[i / 2].ns, "app=db", "n1", existing);
         assert_row(i, outcome(judged(api)), rows[i / 2].expected);
     }
 }
@@ -147,7 +147,7 @@ TEST(pod_affinity)
     assert_outcome(api, "fits");
     db->terminating = true;
     assert_outcome(api, "at-risk placement");
-    *db = (struct pod){.object = db->object, .form = db->form, .unschedulable = true};
+    *db = (struct pod){.object = db->object, .pod_class = db->pod_class, .unschedulable = true};
     assert_int_not_equal(judged(api).verdict, VERDICT_STALLS);
 }
 
@@ -239,11 +239,11 @@ static int64_t work_to_simulate(uint16_t breadth)
 {
     one_node_and_one_pod();
     spec->breadth = breadth;
-    struct trial trial = {indexed(), &given.rules, .arena = &given.arena};
-    struct part part = {change_to(api), .judged = true};
-    trial_begin(&trial);
-    assert_true(plainly_finishes(&trial, &(struct scenario){.parts = {&part, 1}}));
-    return -trial.work;
+    struct evaluation evaluation = {indexed(), &given.rules, .arena = &given.arena};
+    struct planned_change planned = {change_to(api), .judged = true};
+    evaluation_begin(&evaluation);
+    assert_true(plainly_finishes(&evaluation, &(struct scenario){.changes = {&planned, 1}}));
+    return -evaluation.work;
 }
 
 TEST(only_a_very_broad_pod_uses_up_the_budget_sooner)

@@ -2,12 +2,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "policy/headroom/hopes.h"
+#include "policy/scheduling/assumptions.h"
 #include "random_cluster.h"
 
 static const struct workload *random_change(uint64_t seed)
 {
-    return random_cluster(seed).parts.items[0].change.desired;
+    return random_cluster(seed).changes.items[0].change.desired;
 }
 
 TEST(node_order_changes_no_verdict)
@@ -99,10 +99,10 @@ static struct workload *apply(const struct fix *fix, const struct workload *desi
 }
 
 /* What no fix claims to mend: the simulation shows no stall, and something outside it is named. */
-static bool only_doubted(const struct finding *finding)
+static bool only_unmodelled(const struct finding *finding)
 {
     return finding->verdict == VERDICT_AT_RISK &&
-           (text_equal(finding->cause, "read-write-once") || text_equal(finding->cause, "unready-pod"));
+           (finding->cause == CAUSE_READ_WRITE_ONCE || finding->cause == CAUSE_UNREADY_POD);
 }
 
 TEST(every_offered_fix_lets_it_finish)
@@ -117,9 +117,9 @@ TEST(every_offered_fix_lets_it_finish)
                 break;
             const struct fix *fix = &before.fixes.items[i];
             struct finding after = judged(apply(fix, desired));
-            bool awaits_node = text_equal(before.cause, "quota") && given.rules.autoscaled_nodes.present &&
+            bool awaits_node = before.cause == CAUSE_QUOTA && given.rules.autoscaled_nodes.present &&
                                after.verdict == VERDICT_AT_RISK;
-            if (after.verdict != VERDICT_FITS && !only_doubted(&after) && !awaits_node)
+            if (after.verdict != VERDICT_FITS && !only_unmodelled(&after) && !awaits_node)
                 fail_msg("seed %" PRIu64 ": after \"%s\", %s", seed, fix->message, after.summary);
             applied[fix->type] += after.verdict == VERDICT_FITS;
         }
@@ -130,7 +130,7 @@ TEST(every_offered_fix_lets_it_finish)
 }
 
 /* A stall is a claim about every way in which the open questions may turn out. */
-TEST(no_set_of_hopes_finishes_what_stalls)
+TEST(no_set_of_assumptions_finishes_what_stalls)
 {
     uint64_t seeds = seed_count(500), stalls = 0;
     for (uint64_t seed = 0; seed < seeds; seed++) {
@@ -138,14 +138,16 @@ TEST(no_set_of_hopes_finishes_what_stalls)
         if (judged(desired).verdict != VERDICT_STALLS)
             continue;
         stalls++;
-        struct part part = {.change = change_to(desired), .judged = true};
+        struct planned_change planned = {.change = change_to(desired), .judged = true};
         uint64_t dice = seed;
         for (int tries = 0; tries < 6; tries++) {
-            struct trial trial = {&given.evidence, &given.rules, &given.arena, .work = HEADROOM_WORK_BUDGET};
-            struct scenario scenario = {.parts = {&part, 1},
-                                        .hopes = tries ? (unsigned)random_between(&dice, 0, ALL_HOPES) : 0};
-            if (may_finish(&trial, &scenario) == ANSWER_YES)
-                fail_msg("seed %" PRIu64 ": it finishes with hopes %#x", seed, scenario.hopes);
+            struct evaluation evaluation = {&given.evidence, &given.rules, &given.arena,
+                                            .work = HEADROOM_WORK_BUDGET};
+            struct scenario scenario = {.changes = {&planned, 1},
+                                        .assumptions =
+                                            tries ? (unsigned)random_between(&dice, 0, ALL_ASSUMPTIONS) : 0};
+            if (may_finish(&evaluation, &scenario) == ANSWER_YES)
+                fail_msg("seed %" PRIu64 ": it finishes with hopes %#x", seed, scenario.assumptions);
         }
     }
     assert_true(stalls > seeds / 10);
@@ -156,7 +158,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         POLICY_TEST(node_order_changes_no_verdict),
         POLICY_TEST(every_offered_fix_lets_it_finish),
-        POLICY_TEST(no_set_of_hopes_finishes_what_stalls),
+        POLICY_TEST(no_set_of_assumptions_finishes_what_stalls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

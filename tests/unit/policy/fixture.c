@@ -1,6 +1,6 @@
 #include "fixture.h"
 
-#include "policy/headroom/change.h"
+#include "policy/workloads/change.h"
 
 struct fixture given;
 
@@ -150,11 +150,11 @@ struct claim *add_claim(const char *name, struct access_modes access, const char
     return claim;
 }
 
-static struct pod *add_pod_of(const struct pod_form *form, const char *name, const char *node)
+static struct pod *add_pod_of(const struct pod_class *pod_class, const char *name, const char *node)
 {
     struct pod *pod = NEW(&given.arena, struct pod);
-    *pod = (struct pod){.object = {KIND_POD, form->ns, name},
-                        .form = form,
+    *pod = (struct pod){.object = {KIND_POD, pod_class->ns, name},
+                        .pod_class = pod_class,
                         .node_name = node,
                         .created_ms = (int64_t)given.pods.count,
                         .ready = node != NULL};
@@ -162,21 +162,21 @@ static struct pod *add_pod_of(const struct pod_form *form, const char *name, con
     return pod;
 }
 
-static struct pod_form *form_of(const char *ns, label_set set, struct pod_spec *spec, struct owner owner)
+static struct pod_class *class_of(const char *ns, label_set set, struct pod_spec *spec, struct owner owner)
 {
     spec->request = usage_in(pod_spec_requests(&given.arena, spec));
-    struct pod_form form = {ns, set, spec, owner};
-    return COPY(struct pod_form, &form);
+    struct pod_class pod_class = {ns, set, spec, owner};
+    return COPY(struct pod_class, &pod_class);
 }
 
 struct pod *add_pod(const char *ns, const char *pod_labels, const char *node, struct pod_spec *spec)
 {
-    return add_pod_of(form_of(ns, labels(pod_labels), spec, (struct owner){0}), "secret-pod", node);
+    return add_pod_of(class_of(ns, labels(pod_labels), spec, (struct owner){0}), "secret-pod", node);
 }
 
 struct pod *add_job_pod(const char *node, struct pod_spec *spec)
 {
-    return add_pod_of(form_of("shop", labels(NULL), spec, (struct owner){.kind = KIND_JOB, .name = "batch"}),
+    return add_pod_of(class_of("shop", labels(NULL), spec, (struct owner){.kind = KIND_JOB, .name = "batch"}),
                       "batch-x", node);
 }
 
@@ -215,16 +215,16 @@ static void add_revision(struct workload *live, struct pod_spec *spec, const cha
                                   .hash = hash,
                                   .created_ms = (int64_t)given.objects.count};
     label_set set = live->pod.labels;
-    EXTEND(set, {revision_label(object->kind), hash});
-    const struct pod_form *form =
-        form_of(object->ns, set, spec,
-                stateful ? revision->owner : (struct owner){.kind = KIND_REPLICA_SET, .name = hash});
+    EXTEND(set, {KINDS[object->kind].revision_label, hash});
+    const struct pod_class *pod_class =
+        class_of(object->ns, set, spec,
+                 stateful ? revision->owner : (struct owner){.kind = KIND_REPLICA_SET, .name = hash});
     struct workload_status *status = &live->status;
     char *rest = TEXT("%s", nodes);
     for (const char *node; (node = strtok_r(rest, " ", &rest)); revision->replicas++) {
         const char *name = TEXT("%s-%d", object->name, status->replicas++);
         if (!text_equal(node, "x"))
-            status->available += add_pod_of(form, name, text_equal(node, "-") ? NULL : node)->ready;
+            status->available += add_pod_of(pod_class, name, text_equal(node, "-") ? NULL : node)->ready;
     }
     status->updated = revision->replicas;
     status->update_revision = hash;
@@ -263,13 +263,15 @@ struct change change_to(const struct workload *desired)
 struct finding judged(const struct workload *desired)
 {
     struct change change = change_to(desired);
-    return headroom_judge(&given.evidence, &given.rules, change, &given.arena);
+    struct finding finding = headroom_judge(&given.evidence, &given.rules, change, &given.arena);
+    strictness_apply(&given.strict, given.evidence.cluster, &finding, &given.arena);
+    return finding;
 }
 
 const char *outcome(struct finding finding)
 {
     const char *verdict = verdict_name(finding.verdict);
-    return finding.cause ? TEXT("%s %s", verdict, finding.cause) : verdict;
+    return finding.cause ? TEXT("%s %s", verdict, cause_name(finding.cause)) : verdict;
 }
 
 const char *text_of(struct finding finding)

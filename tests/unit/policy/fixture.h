@@ -1,6 +1,7 @@
 /* A cluster built by hand. Its objects may be edited at any time: each judgement indexes them afresh. */
 #pragma once
 
+#include "policy/admission/strictness.h"
 #include "policy/headroom/headroom.h"
 #include "policy/headroom/release.h"
 #include "testing.h"
@@ -15,6 +16,7 @@ struct fixture {
     VECTOR(struct object *) objects;
     struct evidence evidence;
     struct headroom_rules rules;
+    struct strictness strict;
 };
 extern struct fixture given;
 

@@ -1,7 +1,7 @@
 /* Builds the indexes of a struct cluster from the fixture's objects. */
 #include "fixture.h"
 
-#include "policy/model/ownership.h"
+#include "policy/cluster/ownership.h"
 
 /* The entry of that name, for the structs that end in their name. */
 static void *entry_in(struct table *table, const char *name, size_t name_offset, size_t size)
@@ -19,14 +19,14 @@ static void *entry_in(struct table *table, const char *name, size_t name_offset,
 
 static void index_object(struct cluster *cluster, struct object *object)
 {
-    struct space *space = ENTRY(space, &cluster->spaces, object->ns);
-    space->objects[object->kind].arena = &given.arena;
-    table_put(&space->objects[object->kind], object->name, object);
+    struct namespace_index *in_ns = ENTRY(namespace_index, &cluster->namespaces, object->ns);
+    in_ns->objects[object->kind].arena = &given.arena;
+    table_put(&in_ns->objects[object->kind], object->name, object);
     cluster->counts[object->kind]++;
     if (object->kind == KIND_REPLICA_SET || object->kind == KIND_CONTROLLER_REVISION) {
         const struct revision *revision = (const struct revision *)object;
-        struct family *family = ENTRY(family, &space->families, family_name(revision->owner));
-        APPEND(&given.arena, family->revisions, revision);
+        struct owner_index *dependents = ENTRY(owner_index, &in_ns->by_owner, owner_key(revision->owner));
+        APPEND(&given.arena, dependents->revisions, revision);
     }
     if ((object->kind == KIND_DEPLOYMENT || object->kind == KIND_STATEFUL_SET) &&
         workload_unfinished((const struct workload *)object))
@@ -43,30 +43,31 @@ static void index_node(struct cluster *cluster, const struct node *node)
     APPEND(&given.arena, cluster->nodes, state);
 }
 
-static struct pod_group *group_of(struct cluster *cluster, const struct pod_form *form)
+static struct pod_group *group_of(struct cluster *cluster, const struct pod_class *pod_class)
 {
-    struct space *space = ENTRY(space, &cluster->spaces, form->ns);
-    FOR_EACH (known, space->groups)
-        if ((*known)->form == form)
+    struct namespace_index *in_ns = ENTRY(namespace_index, &cluster->namespaces, pod_class->ns);
+    FOR_EACH (known, in_ns->groups)
+        if ((*known)->pod_class == pod_class)
             return *known;
     struct pod_group *group = NEW(&given.arena, struct pod_group);
-    group->form = form;
-    APPEND(&given.arena, space->groups, group);
-    struct family *family = ENTRY(family, &space->families, family_name(form->owner));
-    APPEND(&given.arena, family->groups, group);
+    group->pod_class = pod_class;
+    APPEND(&given.arena, in_ns->groups, group);
+    struct owner_index *dependents = ENTRY(owner_index, &in_ns->by_owner, owner_key(pod_class->owner));
+    APPEND(&given.arena, dependents->groups, group);
     ownership_update_group(cluster, group);
-    group_vector *repelling = form->spec->names_other_namespaces ? &cluster->repelling : &space->repelling;
-    if (form->spec->anti_affinity.count > 0)
+    group_vector *repelling =
+        pod_class->spec->names_other_namespaces ? &cluster->repelling : &in_ns->repelling;
+    if (pod_class->spec->anti_affinity.count > 0)
         APPEND(&given.arena, *repelling, group);
-    if (form->spec->host_ports.count > 0)
+    if (pod_class->spec->host_ports.count > 0)
         APPEND(&given.arena, cluster->with_host_ports, group);
     return group;
 }
 
 static void index_pod(struct cluster *cluster, const struct pod *pod)
 {
-    const struct pod_form *form = pod->form;
-    struct pod_group *group = group_of(cluster, form);
+    const struct pod_class *pod_class = pod->pod_class;
+    struct pod_group *group = group_of(cluster, pod_class);
     APPEND(&given.arena, group->pods, pod);
     group->terminating += pod->terminating;
     if (!pod->node_name) {

@@ -1,6 +1,6 @@
 #include "policy/stagger/gates.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "testing.h"
 
 /* A multiple of every cycle used here. */
@@ -13,7 +13,7 @@ static const char *const OUR_GATE[] = {STAGGER_GATE}, *const OTHER_GATE[] = {"ex
 struct shop {
     struct arena arena;
     struct cluster cluster;
-    struct space *space;
+    struct namespace_index *in_ns;
     struct namespace_object ns;
     struct stagger_rules rules;
     pod_starts starts;
@@ -24,14 +24,14 @@ static void shop_free(struct shop *shop)
     arena_free(&shop->arena);
 }
 
-static struct space *add_space(struct shop *shop, const char *name)
+static struct namespace_index *add_namespace(struct shop *shop, const char *name)
 {
-    struct space *space = NEW(&shop->arena, struct space);
-    space->families.arena = &shop->arena;
+    struct namespace_index *in_ns = NEW(&shop->arena, struct namespace_index);
+    in_ns->by_owner.arena = &shop->arena;
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
-        space->objects[kind].arena = &shop->arena;
-    table_put(&shop->cluster.spaces, name, space);
-    return space;
+        in_ns->objects[kind].arena = &shop->arena;
+    table_put(&shop->cluster.namespaces, name, in_ns);
+    return in_ns;
 }
 
 static label_set pairs(struct shop *shop, const char *key, const char *value, const char *key2,
@@ -48,11 +48,11 @@ static label_set pairs(struct shop *shop, const char *key, const char *value, co
 static void shop_open(struct shop *shop, const char *interval, const char *limit)
 {
     static const struct stagger_group GROUPS[] = {{"fleet", .interval_ms = HOUR_MS}};
-    shop->cluster.spaces.arena = &shop->arena;
+    shop->cluster.namespaces.arena = &shop->arena;
     shop->rules = (struct stagger_rules){{.rollout_timeout_ms = TIMEOUT_MS}, {GROUPS, COUNT_OF(GROUPS)}};
     shop->ns.metadata.annotations = pairs(shop, STAGGER_INTERVAL_KEY, interval, STAGGER_LIMIT_KEY, limit);
-    table_put(&add_space(shop, "")->objects[KIND_NAMESPACE], "shop", &shop->ns);
-    shop->space = add_space(shop, "shop");
+    table_put(&add_namespace(shop, "")->objects[KIND_NAMESPACE], "shop", &shop->ns);
+    shop->in_ns = add_namespace(shop, "shop");
 }
 
 static struct workload *add_workload(struct shop *shop, enum kind kind, const char *key, const char *value)
@@ -60,14 +60,14 @@ static struct workload *add_workload(struct shop *shop, enum kind kind, const ch
     struct workload *workload = NEW(&shop->arena, struct workload);
     workload->object = (struct object){kind, "shop", "db"};
     workload->metadata.annotations = pairs(shop, key, value, NULL, NULL);
-    table_put(&shop->space->objects[kind], "db", workload);
-    table_put(&shop->space->families, "db", NEW(&shop->arena, struct family));
+    table_put(&shop->in_ns->objects[kind], "db", workload);
+    table_put(&shop->in_ns->by_owner, "db", NEW(&shop->arena, struct owner_index));
     return workload;
 }
 
 struct made_pod {
     struct pod pod;
-    struct pod_form form;
+    struct pod_class pod_class;
     struct pod_spec spec;
     struct metadata metadata;
     struct pod_group group;
@@ -79,13 +79,14 @@ static struct made_pod *add_pod(struct shop *shop, const char *name, enum kind o
     struct made_pod *made = NEW(&shop->arena, struct made_pod);
     made->spec.gates = (text_list){OUR_GATE, 1};
     made->metadata.uid = name;
-    made->form = (struct pod_form){"shop", .spec = &made->spec, {owner, owner == KIND_OTHER ? NULL : "db"}};
+    made->pod_class =
+        (struct pod_class){"shop", .spec = &made->spec, {owner, owner == KIND_OTHER ? NULL : "db"}};
     made->pod = (struct pod){
-        {KIND_POD, "shop", name}, &made->form, .gated = &made->metadata, .created_ms = created_ms};
-    made->group.form = &made->form;
+        {KIND_POD, "shop", name}, &made->pod_class, .gated = &made->metadata, .created_ms = created_ms};
+    made->group.pod_class = &made->pod_class;
     APPEND(&shop->arena, made->group.pods, &made->pod);
     APPEND(&shop->arena, shop->cluster.pending, &made->group);
-    table_put(&shop->space->objects[KIND_POD], name, &made->pod);
+    table_put(&shop->in_ns->objects[KIND_POD], name, &made->pod);
     return made;
 }
 
@@ -161,9 +162,10 @@ static void a_stateful_set_pod_waits_for_its_slot(void **state)
         if (CASES[i].sibling) {
             struct made_pod *sibling = add_pod(&shop, "db-0", KIND_STATEFUL_SET, 0);
             ungate(sibling);
-            sibling->form.labels = pairs(&shop, "controller-revision-hash", CASES[i].sibling, NULL, NULL);
-            struct family *family = table_get(&shop.space->families, "db");
-            APPEND(&shop.arena, family->groups, &sibling->group);
+            sibling->pod_class.labels =
+                pairs(&shop, "controller-revision-hash", CASES[i].sibling, NULL, NULL);
+            struct owner_index *dependents = table_get(&shop.in_ns->by_owner, "db");
+            APPEND(&shop.arena, dependents->groups, &sibling->group);
         }
         struct gate_plan plan = plan_at(&shop, EPOCH + CASES[i].now * SECOND_MS);
         int64_t start = plan.releases.count ? CASES[i].now : (plan.next_ms - EPOCH) / SECOND_MS;
@@ -201,7 +203,7 @@ static void a_start_holds_its_place_until_the_pod_is_up(void **state)
         if (CASES[i].other_gate)
             first->spec.gates = (text_list){OTHER_GATE, 1};
         if (CASES[i].gone)
-            table_remove(&shop.space->objects[KIND_POD], "a");
+            table_remove(&shop.in_ns->objects[KIND_POD], "a");
         first->pod.ready = CASES[i].ready;
         first->pod.failed = CASES[i].failed;
         first->pod.terminating = CASES[i].terminating;
@@ -235,7 +237,7 @@ static void a_pod_follows_its_owners_group_once_that_is_known(void **state)
         assert_releases(&shop, EPOCH + GATE_OWNER_WAIT_MS, "db-0 db-1");
 
         struct revision revision = {.owner = {KIND_DEPLOYMENT, "db"}};
-        table_put(&shop.space->objects[KIND_REPLICA_SET], "db", &revision);
+        table_put(&shop.in_ns->objects[KIND_REPLICA_SET], "db", &revision);
         add_workload(&shop, i == 0 ? KIND_DEPLOYMENT : OWNERS[i], STAGGER_GROUP_KEY, "fleet");
         struct gate_plan plan = plan_at(&shop, EPOCH);
         assert_int_equal(plan.releases.count, 1);

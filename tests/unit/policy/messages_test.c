@@ -97,7 +97,7 @@ TEST(unusable_evidence_is_refused_only_by_its_switch)
     given.evidence.unusable = "the cache is 5m old";
     assert_string_equal(judged(api).summary, "Deployment shop/api cannot be judged: the cache is 5m old.");
     assert_false(judged(api).refused);
-    given.rules.strict.refuse_unknown = true;
+    given.strict.refuse_unknown = true;
     assert_true(judged(api).refused);
 }
 
@@ -117,15 +117,15 @@ TEST(strict_switches_refuse_without_changing_the_verdict)
     add_pod("other", NULL, NULL, asking("cpu=5"));
     add_pod("shop", NULL, NULL, asking("cpu=7"));
     for (size_t i = 0; i < ROWS(rows); i++) {
-        given.rules.strict = rows[i].strict;
+        given.strict = rows[i].strict;
         struct finding finding = judged(api);
         assert_int_equal(finding.verdict, VERDICT_FITS);
         assert_row(i, finding.refused ? finding.reasons.items[0] : NULL, rows[i].reason);
     }
     add_job_pod("node-1", asking("cpu=1"));
-    given.rules.strict = (struct strictness){0};
+    given.strict = (struct strictness){0};
     assert_false(judged(api).refused);
-    given.rules.strict.refuse_at_risk = true;
+    given.strict.refuse_at_risk = true;
     assert_true(judged(api).refused);
 }
 

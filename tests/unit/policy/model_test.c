@@ -1,6 +1,6 @@
 /* Quantities, selectors, times, tables and the arena. */
 #include "fixture.h"
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 
 TEST(quantities_parse_and_round_as_in_kubernetes)
 {

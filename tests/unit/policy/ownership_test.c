@@ -1,9 +1,9 @@
 /* Deleted owners, orphans, and what the rest of a Helm release may free. */
 #include "fixture.h"
 
-#include "policy/headroom/change.h"
-#include "policy/model/ownership.h"
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
+#include "policy/cluster/ownership.h"
+#include "policy/workloads/change.h"
 
 static const char STALLS[] = "stalls insufficient-cpu";
 
@@ -33,8 +33,8 @@ static void orphan(const struct workload *live)
     the_revision()->owner = (struct owner){.kind = KIND_OTHER};
     the_revision()->labels = live->pod.labels;
     FOR_EACH (pod, given.pods)
-        if ((*pod)->form->owner.kind == KIND_STATEFUL_SET)
-            ((struct pod_form *)(*pod)->form)->owner = (struct owner){.kind = KIND_OTHER};
+        if ((*pod)->pod_class->owner.kind == KIND_STATEFUL_SET)
+            ((struct pod_class *)(*pod)->pod_class)->owner = (struct owner){.kind = KIND_OTHER};
 }
 
 static struct finding created(const struct workload *desired)
@@ -201,7 +201,7 @@ TEST(huge_pending_pods_of_its_own_namespace_set_nothing_aside)
     add_node("n1", "cpu=2");
     for (int i = 0; i < 10; i++)
         add_pod("shop", NULL, NULL, asking("memory=7Ei"));
-    given.rules.strict.reserve_pending = true;
+    given.strict.reserve_pending = true;
     assert_false(judged(other("memory=1Gi")).refused);
     add_pod("blog", NULL, NULL, asking("memory=7Ei"));
     assert_true(judged(other("memory=1Gi")).refused);

@@ -1,33 +1,34 @@
 /* The engine's shortcuts against its own search without them, on random clusters. */
 #include <inttypes.h>
 
-#include "policy/headroom/simulation/bounds.h"
+#include "policy/base/hash.h"
+#include "policy/headroom/simulation/bounds/bounds.h"
 #include "policy/headroom/simulation/moves.h"
 #include "policy/headroom/simulation/search.h"
-#include "policy/model/hash.h"
 #include "random_cluster.h"
 
-static struct trial *new_trial(void)
+static struct evaluation *new_evaluation(void)
 {
-    struct trial trial = {&given.evidence, &given.rules, &given.arena, .work = HEADROOM_WORK_BUDGET};
-    return COPY(struct trial, &trial);
+    struct evaluation evaluation = {&given.evidence, &given.rules, &given.arena,
+                                    .work = HEADROOM_WORK_BUDGET};
+    return COPY(struct evaluation, &evaluation);
 }
 
-static struct world *world_of(const struct scenario *scenario, enum detail detail)
+static struct simulation *sim_of(const struct scenario *scenario, enum fidelity fidelity)
 {
-    struct trial *trial = new_trial();
-    if (detail != DETAIL_UNPRUNED)
-        trial->outlines = outlines_new(given.evidence.cluster, &given.arena);
-    return world_new(trial, scenario, detail);
+    struct evaluation *evaluation = new_evaluation();
+    if (fidelity != FIDELITY_UNPRUNED)
+        evaluation->capacity_index = capacity_index_new(given.evidence.cluster, &given.arena);
+    return sim_new(evaluation, scenario, fidelity);
 }
 
-/* No actor is retired, no stop is forced, and creating a pod is always a move of its own. */
-static enum answer plain_search(const struct scenario *scenario, enum ending wanted)
+/* No controller is retired, no stop is forced, and creating a pod is always a move of its own. */
+static enum search_answer plain_search(const struct scenario *scenario, enum search_goal wanted)
 {
-    struct world *world = world_of(scenario, DETAIL_UNPRUNED);
-    FOR_EACH (actor, world->actors)
-        (*actor)->sensitive = (*actor)->contested = true;
-    return search_for(world, wanted);
+    struct simulation *sim = sim_of(scenario, FIDELITY_UNPRUNED);
+    FOR_EACH (controller, sim->controllers)
+        (*controller)->sensitive = (*controller)->contested = true;
+    return search_for(sim, wanted);
 }
 
 static size_t contradictions;
@@ -40,36 +41,39 @@ static void expect(bool holds, const char *claim, uint64_t seed)
 
 TEST(no_shortcut_contradicts_the_plain_search)
 {
-    uint64_t seeds = seed_count(1500), glanced = 0, sketched = 0, bounded = 0, refuted = 0, open = 0;
+    uint64_t seeds = seed_count(1500), proved_by_counts = 0, proved_by_sizes = 0, bounded = 0, refuted = 0,
+             open = 0;
     for (uint64_t seed = 0; seed < seeds; seed++) {
         struct scenario scenario = random_cluster(seed);
-        enum answer stalls = plain_search(&scenario, END_STALLED);
-        enum answer finishes = plain_search(&scenario, END_FINISHED);
+        enum search_answer stalls = plain_search(&scenario, GOAL_STALLED);
+        enum search_answer finishes = plain_search(&scenario, GOAL_FINISHED);
         if (stalls == ANSWER_OUT_OF_BUDGET || finishes == ANSWER_OUT_OF_BUDGET)
             continue;
-        struct world *glimpse = world_of(&scenario, DETAIL_GLANCE);
-        bool glance = bound_always_finishes(glimpse);
-        bool sketch = bound_always_finishes(world_of(&scenario, DETAIL_SKETCH));
-        bool always = bound_always_finishes(world_of(&scenario, DETAIL_FULL));
-        bool never = bound_never_finishes(world_of(&scenario, DETAIL_FULL));
-        expect(!glance || stalls == ANSWER_NO, "the glance misses a stall", seed);
-        expect(!sketch || stalls == ANSWER_NO, "the sketch misses a stall", seed);
+        struct simulation *coarsest = sim_of(&scenario, FIDELITY_POD_COUNTS);
+        bool by_counts = bound_always_finishes(coarsest);
+        bool by_sizes = bound_always_finishes(sim_of(&scenario, FIDELITY_POD_SIZES));
+        bool always = bound_always_finishes(sim_of(&scenario, FIDELITY_FULL));
+        bool never = bound_never_finishes(sim_of(&scenario, FIDELITY_FULL));
+        expect(!by_counts || stalls == ANSWER_NO, "the glance misses a stall", seed);
+        expect(!by_sizes || stalls == ANSWER_NO, "the sketch misses a stall", seed);
         expect(!always || stalls == ANSWER_NO, "the bounds miss a stall", seed);
         expect(!never || finishes == ANSWER_NO, "the bounds miss a finish", seed);
-        expect(search_for(world_of(&scenario, DETAIL_FULL), END_STALLED) == stalls, "search for stalls",
+        expect(search_for(sim_of(&scenario, FIDELITY_FULL), GOAL_STALLED) == stalls, "search for stalls",
                seed);
-        expect(search_for(world_of(&scenario, DETAIL_FULL), END_FINISHED) == finishes, "search to finish",
+        expect(search_for(sim_of(&scenario, FIDELITY_FULL), GOAL_FINISHED) == finishes, "search to finish",
                seed);
-        expect(may_finish(new_trial(), &scenario) == finishes, "may_finish, which also plays alone", seed);
-        glanced += glance && glimpse->strangers > 0;
-        sketched += sketch;
-        bounded += always && !sketch;
+        expect(may_finish(new_evaluation(), &scenario) == finishes, "may_finish, which also plays alone",
+               seed);
+        proved_by_counts += by_counts && coarsest->unsized_pods > 0;
+        proved_by_sizes += by_sizes;
+        bounded += always && !by_sizes;
         refuted += never;
         open += stalls == ANSWER_YES && finishes == ANSWER_YES;
     }
     assert_int_equal(contradictions, 0);
-    assert_true(glanced > seeds / 200);
-    assert_true(sketched > seeds / 10 && bounded > seeds / 200 && refuted > seeds / 10 && open > seeds / 50);
+    assert_true(proved_by_counts > seeds / 200);
+    assert_true(proved_by_sizes > seeds / 10 && bounded > seeds / 200 && refuted > seeds / 10 &&
+                open > seeds / 50);
 }
 
 /* Room on a node that is imagined roomier is always summed pod by pod. */
@@ -78,14 +82,14 @@ TEST(a_nodes_totals_give_the_room_that_its_pods_give)
     uint64_t seeds = seed_count(500), preempting = 0;
     for (uint64_t seed = 0; seed < seeds; seed++) {
         struct scenario scenario = random_cluster(seed);
-        struct world *world = world_of(&scenario, DETAIL_SKETCH);
+        struct simulation *sim = sim_of(&scenario, FIDELITY_POD_SIZES);
         FOR_EACH (node, given.evidence.cluster->nodes) {
             int64_t by_totals[CORE_RESOURCES + 1] = {0}, by_pods[CORE_RESOURCES + 1] = {0};
-            world_node_room(world, *node, by_totals);
-            scenario.tweak.roomier = *node;
-            world_node_room(world, *node, by_pods);
+            sim_node_room(sim, *node, by_totals);
+            scenario.what_if.roomier = *node;
+            sim_node_room(sim, *node, by_pods);
             assert_memory_equal(by_totals, by_pods, sizeof by_pods);
-            preempting += (*node)->lowest_priority < world->preempts_below;
+            preempting += (*node)->lowest_priority < sim->preempts_below;
         }
     }
     assert_true(preempting > seeds / 20);
@@ -96,55 +100,56 @@ static uint64_t digest_of(const int64_t *values, size_t count, uint64_t digest)
     return hash_bytes(digest, (const char *)values, count * sizeof *values);
 }
 
-static uint64_t world_digest(const struct world *world)
+static uint64_t sim_digest(const struct simulation *sim)
 {
-    uint64_t digest = hash_mix(world->hash, (uint64_t)world->moves_made);
-    FOR_EACH (actor, world->actors) {
-        digest = hash_bytes(digest, (const char *)*actor, sizeof **actor);
-        FOR_EACH (resident, (*actor)->residents)
-            digest = hash_bytes(digest, (const char *)*resident, sizeof **resident);
+    uint64_t digest = hash_mix(sim->hash, (uint64_t)sim->moves_made);
+    FOR_EACH (controller, sim->controllers) {
+        digest = hash_bytes(digest, (const char *)*controller, sizeof **controller);
+        FOR_EACH (existing, (*controller)->existing_pods)
+            digest = hash_bytes(digest, (const char *)*existing, sizeof **existing);
     }
-    FOR_EACH (ledger, world->ledgers)
-        digest = digest_of(&ledger->room, 1, digest);
-    FOR_EACH (rule, world->rules)
-        digest = digest_of((int64_t[]){(*rule)->total, (*rule)->minimum, (*rule)->at_minimum}, 3, digest);
-    FOR_EACH (site, world->sites) {
-        digest = digest_of((*site)->free, world->resources.count, hash_mix(digest, (*site)->hash));
-        for (size_t i = 0; i < world->rules.count; i++)
-            if ((*site)->cells[i])
-                digest = digest_of(&(*site)->cells[i]->count, 1, digest);
+    FOR_EACH (balance, sim->balances)
+        digest = digest_of(&balance->room, 1, digest);
+    FOR_EACH (constraint, sim->constraints)
+        digest = digest_of(
+            (int64_t[]){(*constraint)->total, (*constraint)->minimum, (*constraint)->at_minimum}, 3, digest);
+    FOR_EACH (info, sim->node_infos) {
+        digest = digest_of((*info)->free, sim->resources.count, hash_mix(digest, (*info)->hash));
+        for (size_t i = 0; i < sim->constraints.count; i++)
+            if ((*info)->domains[i])
+                digest = digest_of(&(*info)->domains[i]->count, 1, digest);
     }
     return digest;
 }
 
-static bool random_move(struct world *world, uint64_t *dice, struct move *chosen)
+static bool random_move(struct simulation *sim, uint64_t *dice, struct move *chosen)
 {
     struct cursor cursor = {0};
     int64_t moves = 0;
-    for (struct move move; next_move(world, &cursor, &move);)
+    for (struct move move; next_move(sim, &cursor, &move);)
         if (random_between(dice, 0, moves++) == 0)
             *chosen = move;
     return moves > 0;
 }
 
-TEST(undoing_moves_restores_the_world)
+TEST(undoing_moves_restores_the_sim)
 {
     uint64_t seeds = seed_count(500), undone = 0;
     for (uint64_t seed = 0; seed < seeds; seed++) {
         struct scenario scenario = random_cluster(seed);
-        struct world *world = world_of(&scenario, DETAIL_FULL);
+        struct simulation *sim = sim_of(&scenario, FIDELITY_FULL);
         struct move moves[100];
         uint64_t digests[COUNT_OF(moves)], dice = seed;
         size_t made = 0;
-        for (; made < COUNT_OF(moves) && random_move(world, &dice, &moves[made]); made++) {
-            digests[made] = world_digest(world);
-            move_make(world, &moves[made]);
-            assert_true(world_digest(world) != digests[made]);
+        for (; made < COUNT_OF(moves) && random_move(sim, &dice, &moves[made]); made++) {
+            digests[made] = sim_digest(sim);
+            move_make(sim, &moves[made]);
+            assert_true(sim_digest(sim) != digests[made]);
         }
         assert_true(made < COUNT_OF(moves));
         for (undone += made; made-- > 0;) {
-            move_undo(world, &moves[made]);
-            if (world_digest(world) != digests[made])
+            move_undo(sim, &moves[made]);
+            if (sim_digest(sim) != digests[made])
                 fail_msg("seed %" PRIu64 ", move %zu", seed, made);
         }
     }
@@ -156,7 +161,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         POLICY_TEST(no_shortcut_contradicts_the_plain_search),
         POLICY_TEST(a_nodes_totals_give_the_room_that_its_pods_give),
-        POLICY_TEST(undoing_moves_restores_the_world),
+        POLICY_TEST(undoing_moves_restores_the_sim),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
 /* Seeded bursts of clients that resend as kubectl does, each a little late, against one queue. */
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "policy/stagger/queue.h"
 #include "testing.h"
 
@@ -59,9 +59,9 @@ static void ask(struct burst *burst, struct client *client)
 
 static void play(struct burst *burst)
 {
-    struct space *space = arena_alloc(&burst->arena, 1, sizeof *space + sizeof "shop");
-    memcpy(space->name, "shop", sizeof "shop");
-    assert_true(table_put(&burst->cluster.spaces, space->name, space));
+    struct namespace_index *in_ns = arena_alloc(&burst->arena, 1, sizeof *in_ns + sizeof "shop");
+    memcpy(in_ns->name, "shop", sizeof "shop");
+    assert_true(table_put(&burst->cluster.namespaces, in_ns->name, in_ns));
     int64_t arrival_ms = START_MS, gap_ms = random_between(&burst->seed, 1, 400);
     for (size_t i = 0; i < burst->count; i++) {
         struct client *client = &burst->clients[i];
@@ -74,12 +74,12 @@ static void play(struct burst *burst)
             .next_ms = arrival_ms,
             .outcome = TURN_DELAYED};
         assert_true(
-            table_put(&space->objects[KIND_DEPLOYMENT], client->workload.object.name, &client->workload));
+            table_put(&in_ns->objects[KIND_DEPLOYMENT], client->workload.object.name, &client->workload));
     }
     for (struct client *client = next_client(burst); client; client = next_client(burst))
         ask(burst, client);
-    table_free(&space->objects[KIND_DEPLOYMENT]);
-    table_free(&burst->cluster.spaces);
+    table_free(&in_ns->objects[KIND_DEPLOYMENT]);
+    table_free(&burst->cluster.namespaces);
     arena_free(&burst->arena);
 }
 

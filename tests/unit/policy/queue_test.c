@@ -1,6 +1,6 @@
 #include "policy/stagger/queue.h"
 
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "testing.h"
 
 #define START_MS INT64_C(1800000000000)

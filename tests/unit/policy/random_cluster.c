@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "policy/headroom/hopes.h"
+#include "policy/scheduling/assumptions.h"
 
 static uint64_t dice;
 static const char *const APPS[] = {"a", "b", "c"};
@@ -174,19 +174,19 @@ static void add_random_volumes(struct workload *set)
 
 static struct workload *add_random_workload(const char *name, bool unfinished)
 {
-    bool stateful = one_in(4);
+    bool in_steps = one_in(4);
     size_t first_pod = given.pods.count;
     struct pod_spec *spec = random_spec(name);
     struct workload *live =
-        add_running(stateful ? KIND_STATEFUL_SET : KIND_DEPLOYMENT, name, spec, random_places(roll(1, 3)));
-    live->parallel = stateful && one_in(3);
+        add_running(in_steps ? KIND_STATEFUL_SET : KIND_DEPLOYMENT, name, spec, random_places(roll(1, 3)));
+    live->parallel = in_steps && one_in(3);
     choose_strategy(live);
     if (unfinished) {
         spec = next_spec(live);
         roll_out(live, spec, random_places(roll(0, 1)));
-        live->replicas = stateful ? live->status.replicas : live->replicas;
+        live->replicas = in_steps ? live->status.replicas : live->replicas;
     }
-    if (stateful && one_in(2))
+    if (in_steps && one_in(2))
         add_random_volumes(live);
     for (size_t i = first_pod; i < given.pods.count; i++) {
         given.pods.items[i]->ready &= !one_in(12);
@@ -210,12 +210,12 @@ static struct workload *random_change(const char *name)
     return desired;
 }
 
-static void add_random_stranger(void)
+static void add_random_competitor(void)
 {
     struct pod_spec *spec = random_spec("a");
-    struct workload *stranger = manifest(KIND_DEPLOYMENT, "a", roll(1, 2), spec);
-    stranger->object.ns = "other";
-    EXTEND(given.evidence.held, stranger);
+    struct workload *competitor = manifest(KIND_DEPLOYMENT, "a", roll(1, 2), spec);
+    competitor->object.ns = "other";
+    EXTEND(given.evidence.held, competitor);
 }
 
 struct scenario random_cluster(uint64_t seed)
@@ -237,11 +237,11 @@ struct scenario random_cluster(uint64_t seed)
         else if (role == 5)
             EXTEND(given.evidence.held, random_change(APPS[i]));
     }
-    struct scenario scenario = {.hopes = one_in(3) ? ALL_HOPES : 0};
-    scenario.tweak.surge_only = one_in(15);
+    struct scenario scenario = {.assumptions = one_in(3) ? ALL_ASSUMPTIONS : 0};
+    scenario.what_if.surge_only = one_in(15);
     for (size_t i = 0; i < count; i++)
-        EXTEND(scenario.parts, {change_to(changes[i]), i == 0 || (!hook && one_in(2)), hook && i == 0});
+        EXTEND(scenario.changes, {change_to(changes[i]), i == 0 || (!hook && one_in(2)), hook && i == 0});
     if (one_in(4))
-        add_random_stranger();
+        add_random_competitor();
     return scenario;
 }

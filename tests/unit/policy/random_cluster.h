@@ -2,9 +2,9 @@
 #pragma once
 
 #include "fixture.h"
-#include "policy/headroom/scenario.h"
+#include "policy/headroom/simulation/simulation.h"
 
-/* Fills the fixture. The scenario has up to three parts, and judges at least the first. */
+/* Fills the fixture. The scenario has up to three changes, and judges at least the first. */
 struct scenario random_cluster(uint64_t seed);
 
 /* How many seeds a property tries: `usual`, times BERTH_TEST_EFFORT if that is set. */

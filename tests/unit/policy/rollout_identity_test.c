@@ -56,11 +56,11 @@ static void a_rollout_is_over_when_it_is_ready_or_has_failed(void **state)
                                 .metadata = TABLE[row].metadata,
                                 .replicas = 1,
                                 .status = TABLE[row].status};
-        struct cluster cluster = {.spaces.arena = &arena};
-        struct space *space = NEW(&arena, struct space);
-        space->objects[live.object.kind].arena = &arena;
-        table_put(&space->objects[live.object.kind], "api", &live);
-        table_put(&cluster.spaces, "shop", space);
+        struct cluster cluster = {.namespaces.arena = &arena};
+        struct namespace_index *in_ns = NEW(&arena, struct namespace_index);
+        in_ns->objects[live.object.kind].arena = &arena;
+        table_put(&in_ns->objects[live.object.kind], "api", &live);
+        table_put(&cluster.namespaces, "shop", in_ns);
         struct rollout rollout = written(
             (struct workload){.object = live.object, .metadata = {.labels = {&INSTANCE, 1}, .uid = "1"}}, "",
             NULL);

@@ -2,7 +2,7 @@
 #include "fixture.h"
 #include "policy/headroom/judge.h"
 
-enum { NODES = 400, RIVALS = 20 };
+enum { NODES = 400, COMPETITORS = 20 };
 
 static void add_nodes(const char *allocatable)
 {
@@ -10,12 +10,12 @@ static void add_nodes(const char *allocatable)
         add_node(TEXT("n%d", i), allocatable);
 }
 
-static void hold_strangers(const char *requests)
+static void hold_competitors(const char *requests)
 {
-    for (int i = 0; i < RIVALS; i++) {
-        struct workload *stranger = manifest(KIND_DEPLOYMENT, TEXT("s%d", i), 5, asking(requests));
-        stranger->object.ns = "other";
-        EXTEND(given.evidence.held, stranger);
+    for (int i = 0; i < COMPETITORS; i++) {
+        struct workload *competitor = manifest(KIND_DEPLOYMENT, TEXT("s%d", i), 5, asking(requests));
+        competitor->object.ns = "other";
+        EXTEND(given.evidence.held, competitor);
     }
 }
 
@@ -31,11 +31,11 @@ TEST(the_one_node_with_room_is_found_wherever_it_is)
     }
 }
 
-TEST(each_pod_of_a_stranger_may_take_a_whole_node)
+TEST(each_pod_of_a_competitor_may_take_a_whole_node)
 {
     add_nodes("cpu=4,pods=9");
-    hold_strangers("cpu=4");
-    int32_t room = 4 * (NODES - 5 * RIVALS);
+    hold_competitors("cpu=4");
+    int32_t room = 4 * (NODES - 5 * COMPETITORS);
     assert_outcome(manifest(KIND_DEPLOYMENT, "api", room, asking("cpu=1")), "fits");
     assert_int_equal(judged(manifest(KIND_DEPLOYMENT, "api", room + 1, asking("cpu=1"))).verdict,
                      VERDICT_AT_RISK);
@@ -44,7 +44,7 @@ TEST(each_pod_of_a_stranger_may_take_a_whole_node)
 TEST(a_refusal_among_many_rollouts_has_its_numbers_and_a_fix)
 {
     add_nodes("cpu=4,pods=9");
-    for (int i = 0; i < RIVALS; i++)
+    for (int i = 0; i < COMPETITORS; i++)
         roll_out(add_running(KIND_DEPLOYMENT, TEXT("r%d", i), asking("cpu=100m"),
                              TEXT("n%d n%d n%d", i, i + 1, i + 2)),
                  asking("cpu=200m"), "");
@@ -65,18 +65,18 @@ TEST(a_judgement_that_cannot_read_its_cluster_within_the_budget_refuses_nothing)
     assert_outcome(api, "stalls insufficient-cpu");
     for (int i = 0; i < 100; i++)
         EXTEND(spec->affinity, term_on(HOST, "app=db"));
-    struct trial trial = {indexed(), &given.rules, .arena = &given.arena};
-    struct finding finding =
-        judge_part(&trial, (part_list){&(struct part){.change = change_to(api)}, 1}, 0, JOINT_UNKNOWN);
+    struct evaluation evaluation = {indexed(), &given.rules, .arena = &given.arena};
+    struct finding finding = judge_change(
+        &evaluation, (change_list){&(struct planned_change){.change = change_to(api)}, 1}, 0, JOINT_UNKNOWN);
     assert_string_equal(outcome(finding), "at-risk work-budget");
-    assert_in_range(-(trial.work + trial.reserve), 1, HEADROOM_WORK_BUDGET / 10);
+    assert_in_range(-(evaluation.work + evaluation.reserve), 1, HEADROOM_WORK_BUDGET / 10);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         POLICY_TEST(the_one_node_with_room_is_found_wherever_it_is),
-        POLICY_TEST(each_pod_of_a_stranger_may_take_a_whole_node),
+        POLICY_TEST(each_pod_of_a_competitor_may_take_a_whole_node),
         POLICY_TEST(a_refusal_among_many_rollouts_has_its_numbers_and_a_fix),
         POLICY_TEST(a_judgement_that_cannot_read_its_cluster_within_the_budget_refuses_nothing),
     };

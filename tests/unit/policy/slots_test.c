@@ -1,4 +1,4 @@
-#include "policy/model/timestamp.h"
+#include "policy/base/timestamp.h"
 #include "policy/stagger/slots.h"
 #include "testing.h"
 

@@ -1,0 +1,110 @@
+#include "policy/cluster/cluster.h"
+
+const struct namespace_index *cluster_namespace(const struct cluster *cluster, const char *ns)
+{
+    static const struct namespace_index EMPTY;
+    const struct namespace_index *in_ns = table_get(&cluster->namespaces, ns);
+    return in_ns ? in_ns : &EMPTY;
+}
+
+const struct owner_index *cluster_dependents(const struct cluster *cluster, const char *ns,
+                                             const char *owner_name)
+{
+    static const struct owner_index EMPTY;
+    const struct owner_index *dependents = table_get(&cluster_namespace(cluster, ns)->by_owner, owner_name);
+    return dependents ? dependents : &EMPTY;
+}
+
+const struct table *cluster_objects(const struct cluster *cluster, enum kind kind, const char *ns)
+{
+    return &cluster_namespace(cluster, KINDS[kind].namespaced ? ns : "")->objects[kind];
+}
+
+const void *cluster_find(const struct cluster *cluster, enum kind kind, const char *ns, const char *name)
+{
+    return table_get(cluster_objects(cluster, kind, ns), name);
+}
+
+const struct node_state *cluster_node(const struct cluster *cluster, const char *name)
+{
+    const struct node_state *state = table_get(&cluster->node_states, name);
+    return state && state->node ? state : NULL;
+}
+
+int64_t node_free(const struct node_state *state, const char *resource)
+{
+    enum core_resource core = core_resource_named(resource);
+    if (core < CORE_RESOURCES)
+        return state->free[core];
+    int64_t units = usage_of(&state->node->allocatable, resource);
+    if (units == 0)
+        return 0;
+    FOR_EACH (pod, state->pods)
+        units = saturating_add(units, -usage_of(&(*pod)->pod_class->spec->request, resource));
+    return units;
+}
+
+void node_state_count(struct node_state *state, const struct pod *pod)
+{
+    const struct pod_spec *spec = pod->pod_class->spec;
+    if (spec->priority < state->lowest_priority) {
+        state->second_priority = state->lowest_priority;
+        state->lowest_priority = spec->priority;
+        memset(state->at_lowest, 0, sizeof state->at_lowest);
+    } else if (spec->priority > state->lowest_priority && spec->priority < state->second_priority) {
+        state->second_priority = spec->priority;
+    }
+    for (size_t i = 0; i < CORE_RESOURCES; i++) {
+        state->free[i] = saturating_add(state->free[i], -spec->request.core[i]);
+        if (spec->priority == state->lowest_priority)
+            state->at_lowest[i] = saturating_add(state->at_lowest[i], spec->request.core[i]);
+    }
+    state->leaving += pod->terminating || KINDS[pod->pod_class->owner.kind].runs_to_completion;
+}
+
+/* Neither a minimum nor a saturated sum can be undone by subtraction. */
+void node_state_recount(struct node_state *state)
+{
+    for (size_t i = 0; i < CORE_RESOURCES; i++) {
+        state->free[i] = state->node ? state->node->allocatable.core[i] : 0;
+        state->at_lowest[i] = 0;
+    }
+    state->lowest_priority = state->second_priority = INT32_MAX;
+    state->leaving = 0;
+    FOR_EACH (pod, state->pods)
+        node_state_count(state, *pod);
+}
+
+static bool marked_by_cluster_autoscaler(const struct node *node)
+{
+    FOR_EACH (taint, node->taints)
+        if (strstr(taint->key, "ClusterAutoscaler"))
+            return true;
+    FOR_EACH (annotation, node->metadata.annotations)
+        if (text_starts_with(annotation->key, "cluster-autoscaler.kubernetes.io/"))
+            return true;
+    return false;
+}
+
+void cluster_count_marks(struct cluster *cluster, const struct node *node, int64_t sign)
+{
+    cluster->cluster_autoscaler_nodes += marked_by_cluster_autoscaler(node) ? sign : 0;
+    cluster->karpenter_nodes += label_value(node->metadata.labels, NODE_POOL_LABEL) ? sign : 0;
+}
+
+/* Each stage follows a pointer that the one before it has fetched. */
+void cluster_prefetch_nodes(const struct cluster *cluster, size_t index)
+{
+    enum { LABELS_AHEAD = 4, NODE_AHEAD = 8, STATE_AHEAD = 12, LABELS_PER_LINE = 4, MOST_LABELS = 16 };
+    if (index + STATE_AHEAD >= cluster->nodes.count)
+        return;
+    struct node_state *const *states = cluster->nodes.items + index;
+    __builtin_prefetch(&states[STATE_AHEAD]->node);
+    const struct node *node = states[NODE_AHEAD]->node;
+    __builtin_prefetch(&node->metadata.labels);
+    __builtin_prefetch(&node->taints);
+    __builtin_prefetch(&node->ready);
+    label_set labels = states[LABELS_AHEAD]->node->metadata.labels;
+    for (size_t i = 0; i < labels.count && i < MOST_LABELS; i += LABELS_PER_LINE)
+        __builtin_prefetch(&labels.items[i]);
+}

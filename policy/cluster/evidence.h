@@ -1,0 +1,51 @@
+/* What a policy may rely on: the cached cluster, what is known beyond it, and what could not be read. */
+#pragma once
+
+#include "policy/cluster/cluster.h"
+
+/* The states of an expected node, from best to worst. */
+enum expected_state {
+    EXPECTED_READY,
+    EXPECTED_SETTLING,
+    EXPECTED_NOT_READY,
+    EXPECTED_MISSING,
+    EXPECTED_OVERDUE,
+    EXPECTED_COUNT,
+};
+/* What the leader wrote down about an expected node that is not ready. A missing node has no other source of
+ * time. */
+struct node_note {
+    uint64_t key;
+    int64_t missing_since_ms; /* 0 for a node that exists */
+    int32_t count;
+    enum expected_state announced;
+};
+typedef SLICE(struct node_note) node_notes;
+
+typedef SLICE(const struct object *) object_list;
+typedef SLICE(const struct workload *) workload_list;
+
+struct evidence {
+    const struct cluster *cluster;
+    const char *unusable;  /* why nothing can be judged (not filled yet, too old), or NULL */
+    kind_set unreadable;   /* kinds that Berth lacks the right to read */
+    bool live;             /* from watches, so no pod is left out, as one may be from a saved snapshot */
+    object_list overlay;   /* take the place of cached objects: just reread, or brought by the release */
+    workload_list held;    /* admitted changes that the watches do not show yet */
+    workload_list dropped; /* about to be deleted, so their room comes free */
+    /* One that Berth needs to release its scheduling gate, such as "patch pods"; or NULL. */
+    const char *missing_gate_right;
+    node_notes node_notes; /* since when expected nodes have been missing */
+    int64_t now_ms;        /* wall time, or a saved snapshot's own */
+};
+
+/* These two put the overlay in place of the cached objects. NULL when there is no such object. */
+const void *evidence_find(const struct evidence *evidence, enum kind kind, const char *ns, const char *name);
+/* In name order. */
+object_list evidence_objects(const struct evidence *evidence, enum kind kind, const char *ns,
+                             struct arena *arena);
+
+static inline bool same_object(const struct object *a, const struct object *b)
+{
+    return a->kind == b->kind && text_equal(a->name, b->name) && text_equal(a->ns, b->ns);
+}

@@ -1,0 +1,17 @@
+/* The other members of a workload's Helm release, as far as the marks that Helm leaves on objects show. */
+#pragma once
+
+#include "policy/cluster/cluster.h"
+
+#define RELEASE_NAME_KEY "meta.helm.sh/release-name"
+#define RELEASE_NAMESPACE_KEY "meta.helm.sh/release-namespace"
+
+struct release_members {
+    VECTOR(const struct workload *) workloads;
+    group_vector
+        other_pods; /* of kinds that Berth does not cache, such as a DaemonSet, known by their label */
+};
+
+/* Empty for a workload that Helm does not manage. A release may reach beyond the workload's own namespace. */
+struct release_members release_members_beside(const struct cluster *cluster, const struct workload *workload,
+                                              bool all_namespaces, struct arena *arena);

@@ -1,0 +1,122 @@
+/* Follows the garbage collector's attemptToDeleteItem: an owner reference counts only if its UID still
+ * exists. */
+#include "policy/cluster/ownership.h"
+
+#include "policy/base/hash.h"
+
+static const struct removal WANTED = {.absent = KIND_OTHER};
+static const struct removal LIKELY = {.expected = true, .absent = KIND_OTHER};
+
+static struct removal owner_absent(enum kind kind)
+{
+    return (struct removal){.expected = true, .certain = true, .absent = kind};
+}
+
+static struct removal removal_by_workload(const struct cluster *cluster, const char *ns, struct owner owner)
+{
+    if (!owner.name || !kind_rolls_out(owner.kind))
+        return WANTED;
+    const struct workload *workload = cluster_find(cluster, owner.kind, ns, owner.name);
+    if (!workload || !uids_match(workload->metadata.uid, owner.uid))
+        return owner_absent(owner.kind);
+    return workload->metadata.deleting ? LIKELY : WANTED;
+}
+
+static struct removal removal_by_replica_set(const struct cluster *cluster, const char *ns,
+                                             struct owner owner)
+{
+    const struct revision *set = cluster_find(cluster, KIND_REPLICA_SET, ns, owner.name);
+    if (!set || !uids_match(set->uid, owner.uid))
+        return owner_absent(KIND_REPLICA_SET);
+    if (set->replicas == 0)
+        return (struct removal){.expected = true, .certain = true, .absent = KIND_OTHER};
+    return set->deleting ? LIKELY : removal_by_workload(cluster, ns, set->owner);
+}
+
+struct removal removal_of(const struct cluster *cluster, const struct pod_class *pod_class)
+{
+    const struct namespace_object *ns = cluster_find(cluster, KIND_NAMESPACE, "", pod_class->ns);
+    if (ns && ns->metadata.deleting)
+        return LIKELY;
+    return pod_class->owner.name && pod_class->owner.kind == KIND_REPLICA_SET
+               ? removal_by_replica_set(cluster, pod_class->ns, pod_class->owner)
+               : removal_by_workload(cluster, pod_class->ns, pod_class->owner);
+}
+
+void ownership_forget_group(struct cluster *cluster, struct pod_group *group)
+{
+    if (!group->unwanted)
+        return;
+    *(group->previous_unwanted ? &group->previous_unwanted->next_unwanted : &cluster->unwanted) =
+        group->next_unwanted;
+    if (group->next_unwanted)
+        group->next_unwanted->previous_unwanted = group->previous_unwanted;
+    group->unwanted = false;
+}
+
+void ownership_update_group(struct cluster *cluster, struct pod_group *group)
+{
+    if (!removal_of(cluster, group->pod_class).expected) {
+        ownership_forget_group(cluster, group);
+    } else if (!group->unwanted) {
+        group->unwanted = true;
+        group->previous_unwanted = NULL;
+        group->next_unwanted = cluster->unwanted;
+        if (cluster->unwanted)
+            cluster->unwanted->previous_unwanted = group;
+        cluster->unwanted = group;
+    }
+}
+
+static void update_groups(struct cluster *cluster, const group_vector *groups)
+{
+    FOR_EACH (group, *groups)
+        ownership_update_group(cluster, *group);
+}
+
+static bool namespace_is_deleting(const struct object *object)
+{
+    return object && ((const struct namespace_object *)object)->metadata.deleting;
+}
+
+/* Most events are a workload's new status, which changes nothing here. */
+static bool same_workload(const struct object *before, const struct object *after)
+{
+    const struct workload *a = (const struct workload *)before, *b = (const struct workload *)after;
+    return a && b && text_equal(a->metadata.uid, b->metadata.uid) &&
+           a->metadata.deleting == b->metadata.deleting;
+}
+
+void ownership_update_object(struct cluster *cluster, const struct object *before, const struct object *after)
+{
+    const struct object *object = after ? after : before;
+    if (object->kind == KIND_NAMESPACE && namespace_is_deleting(before) != namespace_is_deleting(after))
+        update_groups(cluster, &cluster_namespace(cluster, object->name)->groups);
+    if (kind_rolls_out(object->kind) ? same_workload(before, after) : object->kind != KIND_REPLICA_SET)
+        return;
+    const struct owner_index *dependents = cluster_dependents(cluster, object->ns, object->name);
+    update_groups(cluster, &dependents->groups);
+    FOR_EACH (revision, dependents->revisions)
+        update_groups(cluster, &cluster_dependents(cluster, object->ns, (*revision)->object.name)->groups);
+}
+
+static uint64_t object_hash(const struct object *object)
+{
+    return hash_text(hash_text(object->kind, object->ns), object->name);
+}
+
+void deletion_record(struct cluster *cluster, const struct object *object, int64_t now_ms)
+{
+    if (kind_rolls_out(object->kind))
+        cluster->deletions[cluster->deletion_count++ % MOST_DELETIONS] =
+            (struct deletion){object_hash(object), now_ms};
+}
+
+bool deleted_since(const struct cluster *cluster, const struct object *object, int64_t since_ms)
+{
+    uint64_t hash = object_hash(object);
+    for (size_t i = 0; i < cluster->deletion_count && i < MOST_DELETIONS; i++)
+        if (cluster->deletions[i].object == hash && cluster->deletions[i].time_ms >= since_ms)
+            return true;
+    return false;
+}

@@ -1,0 +1,73 @@
+/* A fix in words, and its amounts as the comma-separated fields of a report. */
+#include <inttypes.h>
+
+#include "policy/headroom/explain/messages.h"
+
+const char *fix_type_name(enum fix_type type)
+{
+    static const char *const NAMES[] = {"request", "maxUnavailable", "recreate", "replicas",
+                                        "free",    "quota",          "uncordon", "deletePod"};
+    return NAMES[type];
+}
+
+static const char *joined(struct arena *arena, text_vector texts, const char *separator)
+{
+    return texts.count ? arena_join(arena, text_list_of(texts), separator) : NULL;
+}
+
+static const char *explain_amounts(struct fix *fix, struct arena *arena)
+{
+    text_vector phrases = {0}, quotas = {0}, resources = {0}, values = {0};
+    FOR_EACH (amount, fix->amounts) {
+        const char *value = quantity_format(arena, amount->resource, amount->units);
+        APPEND(arena, resources, amount->resource);
+        APPEND(arena, values, value);
+        if (amount->quota)
+            APPEND(arena, quotas, amount->quota);
+        APPEND(arena, phrases,
+               amount->quota ? arena_printf(arena, "%s of ResourceQuota %s to %s", amount->resource,
+                                            amount->quota, value)
+                             : arena_printf(arena, "%s %s", value, amount->resource));
+    }
+    fix->resource = joined(arena, resources, ",");
+    fix->quota = joined(arena, quotas, ",");
+    fix->value = fix->count ? arena_printf(arena, "%" PRId64, fix->count) : joined(arena, values, ",");
+    return joined(arena, phrases, " and ");
+}
+
+static const char *message(const struct fix *fix, const char *amounts, const struct workload *workload,
+                           struct arena *arena)
+{
+    switch (fix->type) {
+    case FIX_REQUEST:
+        if (fix->container && workload->pod.spec->containers.count > 1)
+            return arena_printf(arena, "request at most %s in container %s", amounts, fix->container);
+        return arena_printf(arena, "request at most %s%s", amounts,
+                            fix->container ? "" : " for the whole pod");
+    case FIX_MAX_UNAVAILABLE:
+        return arena_printf(
+            arena, "set maxUnavailable: %s (%" PRId64 " of %" PRId32 " pods would serve during the switch)",
+            fix->value, workload->replicas - fix->count, workload->replicas);
+    case FIX_RECREATE:
+        return "set the strategy to Recreate (no pod would serve during the switch)";
+    case FIX_REPLICAS:
+        return arena_printf(arena, "set replicas: %s", fix->value);
+    case FIX_FREE:
+        return arena_printf(arena, "free %s on %s", amounts, fix->node);
+    case FIX_QUOTA:
+        return arena_printf(arena, "raise %s", amounts);
+    case FIX_UNCORDON:
+        return arena_printf(arena, "uncordon %s", fix->node);
+    case FIX_DELETE_POD:
+        return arena_printf(arena, "apply this change, then delete pod %s", fix->pod);
+    }
+    return NULL;
+}
+
+void fix_explain(struct fix *fix, const struct workload *workload, struct arena *arena)
+{
+    fix->container = arena_copy(arena, fix->container);
+    fix->node = arena_copy(arena, fix->node);
+    fix->pod = arena_copy(arena, fix->pod);
+    fix->message = message(fix, explain_amounts(fix, arena), workload, arena);
+}

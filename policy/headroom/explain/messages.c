@@ -1,0 +1,152 @@
+#include "policy/headroom/explain/messages.h"
+
+#include <inttypes.h>
+
+#include "policy/scheduling/supply/autoscaler.h"
+
+#define REMARK_ROW(id, cause, sentence) {CAUSE_##cause, sentence},
+static const struct {
+    enum cause cause;
+    const char *sentence;
+} REMARK_TYPES[] = {REMARKS(REMARK_ROW)};
+
+static const char *const NODE_SOURCES[] = {
+    [SOURCE_NODE_POOL] = "Karpenter may add from NodePool {name}",
+    [SOURCE_KARPENTER] = "Karpenter may add",
+    [SOURCE_CLUSTER_AUTOSCALER] = "the cluster autoscaler may add",
+    [SOURCE_CONFIGURED] = "an autoscaler may add",
+    [SOURCE_UNREADABLE_POOLS] = "Karpenter may add: Berth lacks the right to read nodepools",
+    [SOURCE_UNREADABLE_STATUS] =
+        "the cluster autoscaler may add: Berth lacks the right to read configmaps for its status",
+};
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const NAMES[] = {"fits", "at-risk", "unknown", "stalls"};
+    return NAMES[verdict];
+}
+
+static const char *progress(const struct finding *finding, struct arena *arena)
+{
+    if (finding->stall->updated < 0 || traits_of(finding->workload)->runs_to_completion)
+        return "";
+    return arena_printf(arena, " at %" PRId64 " of %" PRId32 " pods updated", finding->stall->updated,
+                        finding->workload->replicas);
+}
+
+static const char *fill_in(const char *sentence, const struct remark *remark, const struct finding *finding,
+                           struct arena *arena);
+
+/* `field` starts after the opening brace. */
+static const char *field_text(const char *field, const struct remark *remark, const struct finding *finding,
+                              struct arena *arena)
+{
+    if (text_starts_with(field, "name}") || text_starts_with(field, "other}"))
+        return *field == 'n' ? remark->name : remark->other;
+    if (text_starts_with(field, "stall}"))
+        return stall_text(finding->stall, finding->workload, arena);
+    if (text_starts_with(field, "nodes}"))
+        return fit_error_text(&finding->stall->fit_error, arena);
+    if (text_starts_with(field, "progress}"))
+        return progress(finding, arena);
+    if (text_starts_with(field, "supply}"))
+        return fill_in(NODE_SOURCES[remark->numbers[1]], remark, finding, arena);
+    int64_t number = remark->numbers[*field - '0'];
+    if (field[1] != '?')
+        return field[1] == '}' ? arena_printf(arena, "%" PRId64, number)
+                               : quantity_format(arena, remark->name, number);
+    const char *choice = number ? field + 2 : strchr(field, '|') + 1;
+    return arena_text(arena, choice, strcspn(choice, "|}"));
+}
+
+/* Only the sentence is searched for braces, so a name that has some stays as it is. */
+static const char *fill_in(const char *sentence, const struct remark *remark, const struct finding *finding,
+                           struct arena *arena)
+{
+    text_vector parts = {0};
+    for (const char *open; (open = strchr(sentence, '{')); sentence = strchr(open, '}') + 1) {
+        APPEND(arena, parts, arena_text(arena, sentence, (size_t)(open - sentence)));
+        APPEND(arena, parts, field_text(open + 1, remark, finding, arena));
+    }
+    APPEND(arena, parts, sentence);
+    return arena_join(arena, text_list_of(parts), "");
+}
+
+static text_vector sentences(remark_vector remarks, const struct finding *finding, struct arena *arena)
+{
+    text_vector texts = {0};
+    FOR_EACH (remark, remarks)
+        APPEND(arena, texts, fill_in(REMARK_TYPES[remark->type].sentence, remark, finding, arena));
+    return texts;
+}
+
+static const char *headline(const struct finding *finding, struct arena *arena)
+{
+    if (finding->stuck_for_ms)
+        return arena_printf(arena, "has made no progress for %s",
+                            duration_format(finding->stuck_for_ms).text);
+    if (finding->verdict == VERDICT_FITS)
+        return finding->reasons.count ? "is refused by a strict switch" : "fits";
+    if (finding->verdict != VERDICT_STALLS)
+        return finding->verdict == VERDICT_AT_RISK ? "is at risk" : "cannot be judged";
+    const char *start = "";
+    FOR_EACH (reason, finding->reason_data)
+        if (reason->type == REMARK_STALL_TOGETHER)
+            start = "fits alone, but not with the rest of the release; it ";
+    return arena_printf(arena, "%swould stall%s", start, progress(finding, arena));
+}
+
+void finding_explain(struct finding *finding, struct arena *arena)
+{
+    const struct object *object = &finding->workload->object;
+    const struct remark *first = finding->reason_data.count ? finding->reason_data.items : NULL;
+    if (first)
+        finding->cause =
+            first->type == REMARK_STALL ? finding->stall->cause : REMARK_TYPES[first->type].cause;
+    finding->reasons = sentences(finding->reason_data, finding, arena);
+    finding->notes = sentences(finding->note_data, finding, arena);
+    finding->summary =
+        arena_printf(arena, "%s %s/%s %s%s%s.", KINDS[object->kind].name, object->ns, object->name,
+                     headline(finding, arena), first ? ": " : "", first ? finding->reasons.items[0] : "");
+    FOR_EACH (fix, finding->fixes)
+        fix_explain(fix, finding->workload, arena);
+}
+
+/* A name or label from a manifest must not begin a line of its own, which a CI runner may obey. */
+static const char *on_one_line(struct arena *arena, const char *text)
+{
+    if (!strchr(text, '\n'))
+        return text;
+    char *flat = arena_copy(arena, text);
+    for (char *at = flat; (at = strchr(at, '\n'));)
+        *at = ' ';
+    return flat;
+}
+
+const char *finding_text(const struct finding *finding, struct arena *arena)
+{
+    text_vector lines = {0};
+    APPEND(arena, lines, finding->summary);
+    for (size_t i = 1; i < finding->reasons.count; i++)
+        APPEND(arena, lines, finding->reasons.items[i]);
+    if (finding->fixes.count > 0)
+        APPEND(arena, lines,
+               finding->fixes.count > 1 ? "any one of these lets it finish:" : "this lets it finish:");
+    FOR_EACH (fix, finding->fixes)
+        APPEND(arena, lines, arena_printf(arena, "  - %s", fix->message));
+    for (size_t i = 0; i < lines.count; i++)
+        lines.items[i] = on_one_line(arena, lines.items[i]);
+    return arena_join(arena, text_list_of(lines), "\n  ");
+}
+
+struct finding finding_without_data(const struct finding *finding)
+{
+    struct finding copy = *finding;
+    copy.workload = copy.current = NULL;
+    copy.reason_data = copy.note_data = (remark_vector){0};
+    copy.stall = NULL;
+    copy.needed = (struct usage){0};
+    FOR_EACH (fix, copy.fixes)
+        fix->amounts.count = 0;
+    return copy;
+}

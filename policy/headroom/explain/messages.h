@@ -1,0 +1,12 @@
+/* The parts of a finding's text. Only this folder makes prose. */
+#pragma once
+
+#include "policy/headroom/explain/diagnosis.h"
+#include "policy/headroom/headroom.h"
+
+/* "the surge pod needs 100m cpu and no old pod may stop (maxUnavailable 0)" */
+const char *stall_text(const struct stall_diagnosis *stall, const struct workload *workload,
+                       struct arena *arena);
+/* "0/3 nodes fit: 2 insufficient cpu (closest: node-1, 65m free), 1 cordoned" */
+const char *fit_error_text(const struct fit_error *error, struct arena *arena);
+void fix_explain(struct fix *fix, const struct workload *workload, struct arena *arena);

@@ -1,0 +1,104 @@
+/*
+ * The reasons and notes of a finding, as data. Each type has its cause and its sentence, in which:
+ * - {name} and {other} are the remark's two names, and {0} to {2} its numbers;
+ * - {0 amount} is a number as a quantity of the resource {name};
+ * - {0?yes|no} chooses by whether a number is set;
+ * - {stall}, {nodes} and {progress} come from the finding's diagnosis, and {supply} from enum node_source in
+ * {1}.
+ */
+#pragma once
+
+#include "policy/base/basics.h"
+
+#define REMARKS(X)                                                                                           \
+    X(STALL, NONE, "{stall}")                                                                                \
+    X(FIT_ERROR, NONE, "{nodes}")                                                                            \
+    X(COULD_STALL, NONE, "it could stall{progress}: {stall}")                                                \
+    X(STALL_TOGETHER, NONE, "the release's workloads cannot all finish together")                            \
+    X(POOL_AT_LIMIT, NONE, "Karpenter can add no node: NodePool {name} is at its {other} limit")             \
+    X(ABSENT_NODES, NONE, "{name}")                                                                          \
+    X(NO_EVIDENCE, NO_EVIDENCE, "{name}")                                                                    \
+    X(RELEASE_COULD_FREE, NONE,                                                                              \
+      "it would fit if other workloads of its Helm release freed their room, which one object does not "     \
+      "show: `berth check --helm -- upgrade ...` judges the whole release")                                  \
+    X(TOO_MANY_RULES, WORK_BUDGET,                                                                           \
+      "its pods have more placement rules, claims or kinds of resource than Berth simulates")                \
+    X(OTHER_SCHEDULER, OTHER_SCHEDULER, "its pods are placed by another scheduler, {name}")                  \
+    X(NODE_NAME, NODE_NAME, "its pods bypass the scheduler with nodeName {name}")                            \
+    X(SCHEDULING_GATE, SCHEDULING_GATE, "its pods wait until something removes the scheduling gate {name}")  \
+    X(NO_GATE_RIGHT, MISSING_RIGHT,                                                                          \
+      "its pods wait at the scheduling gate berth/stagger, and Berth lacks the right to {name}")             \
+    X(NO_READ_RIGHT, MISSING_RIGHT, "Berth lacks the right to read {name}")                                  \
+    X(MISSING_OBJECT, MISSING_OBJECT, "{other} {name} does not exist yet")                                   \
+    X(RESOURCE_CLAIMS, RESOURCE_CLAIMS, "its pods have resource claims, which Berth does not model")         \
+    X(INLINE_DISK, VOLUME, "its pods mount a disk without a claim, which Berth does not model")              \
+    X(DROPPED_FIELD, DROPPED_FIELD,                                                                          \
+      "the nodes run Kubernetes 1.{0}, and an API server before 1.{1} drops {name}")                         \
+    X(NO_PROVISIONER, VOLUME, "claim {name} has no volume yet, and no StorageClass will provision one")      \
+    X(CLAIM_LOST, VOLUME, "claim {name} has lost its volume")                                                \
+    X(CLAIM_DELETING, VOLUME, "claim {name} is being deleted")                                               \
+    X(SURGE_SHARES_DISK, READ_WRITE_ONCE,                                                                    \
+      "claim {name} is ReadWriteOnce, so the surge pod hangs unless it lands on the old pod's node "         \
+      "(strategy Recreate avoids that)")                                                                     \
+    X(REPLICAS_SHARE_DISK, READ_WRITE_ONCE,                                                                  \
+      "claim {name} is ReadWriteOnce, so all its pods must land on one node")                                \
+    X(UNREADY_POD, UNREADY_POD,                                                                              \
+      "pod {name} is not Ready, and a StatefulSet replaces nothing until it is Ready or is deleted")         \
+    X(ADOPTED_PODS, ADOPTED_PODS, "it adopts pods whose template is unknown, and may have to replace them")  \
+    X(HELD_ROOM, HELD_ROOM, "a change that was admitted a moment ago may take the room")                     \
+    X(DELETED_OWNER, DELETED_OWNER,                                                                          \
+      "it needs room that comes free only when the pods of a deleted owner are gone")                        \
+    X(RELEASE_ROOM, RELEASE_ROOM,                                                                            \
+      "it needs room that other workloads of its Helm release hold, and finishes only if the release "       \
+      "deletes or shrinks them (`berth check --helm` can tell)")                                             \
+    X(OUTDATED_TAINT, TAINT,                                                                                 \
+      "it needs a node that has recovered or been uncordoned, and has yet to lose its taint")                \
+    X(MUTATED_PODS, MUTATED_PODS,                                                                            \
+      "another webhook added sidecars or requests to its present pods, and the new ones may not fit with "   \
+      "them")                                                                                                \
+    X(DEFAULTS_DIFFER, LIMIT_RANGE,                                                                          \
+      "its LimitRanges give different defaults, and it finishes only with some of them")                     \
+    X(RUNNING_JOB, RUNNING_JOB, "it needs room that comes free only when a running Job ends")                \
+    X(RESOURCE_TAINT, TAINT,                                                                                 \
+      "it needs a node whose taint is named after a resource that it requests, which only some clusters "    \
+      "tolerate for it")                                                                                     \
+    X(PENDING_PODS, PENDING_PODS, "pods that are Pending now may take the room first")                       \
+    X(QUOTA_UNSETTLED, QUOTA,                                                                                \
+      "a ResourceQuota's recorded use differs from its pods', and it fits only the lower")                   \
+    X(WIDE_PREEMPTION, PREEMPTION, "it needs the scheduler to preempt just the right pods")                  \
+    X(NODE_NOT_READY, NODE_NOT_READY, "it needs a node that is not Ready")                                   \
+    X(FILLED_LATE, PLACEMENT,                                                                                \
+      "one of its pods has no node, and may get one only once the others are replaced")                      \
+    X(EXPECTED_NODE, EXPECTED_NODE, "it {0?may need|needs} an expected node that has yet to join")           \
+    X(NEW_NODE, NEEDS_NEW_NODE, "it {0?may need|needs} a new node, which {supply}")                          \
+    X(OUT_OF_BUDGET, WORK_BUDGET,                                                                            \
+      "room is tight, and there are too many ways to place its pods to try them all")                        \
+    X(PLACEMENT, PLACEMENT, "it depends on where pods land and on which old ones stop first")                \
+    X(RELEASE_PLACEMENT, PLACEMENT,                                                                          \
+      "it depends on where pods land, and on which of the release's workloads goes first")                   \
+    X(JOB_MUST_GO_FIRST, PLACEMENT, "it has room only if it starts before the release's workloads do")       \
+    X(UNHEALTHY_NODE, UNHEALTHY_NODE, "node {name} is {0?cordoned|not Ready}")                               \
+    X(UNHEALTHY_NODES, UNHEALTHY_NODE,                                                                       \
+      "node {name} is {0?cordoned|not Ready}, and {1} more {2?nodes are|node is} cordoned or not Ready")     \
+    X(PENDING_DEMAND, PENDING_DEMAND,                                                                        \
+      "it needs {0 amount} {name}, and of the {1 amount} that is free, {2 amount} is set aside for other "   \
+      "namespaces' pending pods")                                                                            \
+    X(PAUSED, NONE, "it is paused, so its template is judged when it is resumed")                            \
+    X(NO_SURGE_QUOTA, NONE,                                                                                  \
+      "ResourceQuota {name} has no {other} for a surge, so the rollout may idle for minutes between "        \
+      "retries")                                                                                             \
+    X(PREEMPTS, NONE, "it fits by preempting {0} {1?pods|pod} of lower priority")                            \
+    X(THIN_MARGIN, NONE, "it fits with only {0}m cpu to spare{1? for each pod|}")                            \
+    X(SURGES_TAKE_TURNS, NONE, "the release's surges do not all fit at once, so they take turns")
+
+#define REMARK_ENUM(id, cause, sentence) REMARK_##id,
+enum remark_type { REMARKS(REMARK_ENUM) };
+
+struct remark {
+    enum remark_type type;
+    const char *name, *other;
+    int64_t numbers[3];
+};
+typedef VECTOR(struct remark) remark_vector;
+
+#define REMARK(id, ...) ((struct remark){.type = REMARK_##id, __VA_ARGS__})

@@ -1,0 +1,73 @@
+/* A stall diagnosis in words. */
+#include <inttypes.h>
+
+#include "policy/headroom/explain/messages.h"
+
+const char *fit_error_text(const struct fit_error *error, struct arena *arena)
+{
+    text_vector parts = {0};
+    FOR_EACH (resource, error->resources)
+        if (resource->nodes > 0)
+            APPEND(arena, parts,
+                   arena_printf(arena, "%" PRId64 " insufficient %s (closest: %s, %s free)", resource->nodes,
+                                resource->name, resource->closest->name,
+                                quantity_format(arena, resource->name, max64(0, resource->most_free))));
+    /* The later a filter, the nearer its nodes came to fitting. */
+    for (enum filter filter = FILTER_COUNT - 1; filter > FILTERS_PASSED; filter--) {
+        int64_t nodes = error->failed[filter];
+        if (nodes == 0 || !FILTERS[filter].failure)
+            continue;
+        const char *example =
+            error->example[filter]
+                ? arena_printf(arena, " (%s%s)", nodes > 1 ? "such as " : "", error->example[filter])
+                : "";
+        APPEND(arena, parts,
+               arena_printf(arena, "%" PRId64 " %s%s", nodes, FILTERS[filter].failure, example));
+    }
+    return arena_printf(arena, "0/%" PRId64 " nodes fit: %s", error->nodes,
+                        arena_join(arena, text_list_of(parts), ", "));
+}
+
+static const char *needs(const struct fit_error *error, struct arena *arena)
+{
+    text_vector parts = {0};
+    FOR_EACH (resource, error->resources)
+        if (resource->nodes > 0)
+            APPEND(arena, parts,
+                   text_equal(resource->name, "pods")
+                       ? "a place under a node's pod limit"
+                       : arena_printf(arena, "%s %s",
+                                      quantity_format(arena, resource->name, resource->needed),
+                                      resource->name));
+    return parts.count ? arena_printf(arena, "needs %s", arena_join(arena, text_list_of(parts), " with "))
+                       : "fits on no node";
+}
+
+const char *stall_text(const struct stall_diagnosis *stall, const struct workload *workload,
+                       struct arena *arena)
+{
+    if (stall->type == STALL_NOT_LOCATED)
+        return "the nodes and quotas have no room for all its pods";
+    if (stall->type == STALL_REJECTED)
+        return arena_printf(arena, "its pods would be refused: %s", stall->rejection);
+    if (stall->stuck_pod)
+        return arena_printf(arena, "pod %s %s, and a StatefulSet replaces nothing while it is Pending",
+                            stall->stuck_pod->object.name, needs(&stall->fit_error, arena));
+    const char *pod = traits_of(workload)->runs_to_completion ? "its pod"
+                      : stall->surge_pod                      ? "the surge pod"
+                                                              : "the next pod";
+    int64_t unavailable = workload_unavailable(workload);
+    const char *end = !stall->old_pods_remain
+                          ? ""
+                          : arena_printf(arena, " and no %sold pod may stop (maxUnavailable %" PRId64 ")",
+                                         unavailable ? "further " : "", unavailable);
+    if (stall->type == STALL_UNSCHEDULABLE)
+        return arena_printf(arena, "%s %s%s", pod, needs(&stall->fit_error, arena), end);
+    const char *key = stall->quota.resource;
+    return arena_printf(arena, "%s needs %s %s, ResourceQuota %s has %s of %s left%s",
+                        text_equal(key, "count/pods") && stall->quota_needed > 1 ? "with its finished pods it"
+                                                                                 : pod,
+                        quantity_format(arena, key, stall->quota_needed), key, stall->quota.quota,
+                        quantity_format(arena, key, max64(0, stall->quota_needed - stall->quota.missing)),
+                        quantity_format(arena, key, stall->quota.hard), end);
+}

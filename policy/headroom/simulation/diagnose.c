@@ -1,0 +1,76 @@
+/* Searches for a stuck state, and reads from it what holds the judged rollout up. */
+#include "policy/headroom/simulation/fit_error.h"
+#include "policy/headroom/simulation/search.h"
+
+enum { SHARE_ALONE = 8 };
+
+static void diagnose_quota(struct stall_diagnosis *stall, const struct simulation *sim,
+                           const struct controller *controller, const struct pod_set *pod_set)
+{
+    const struct quota_balance *first_short = sim_short_quota(sim, pod_set);
+    for (size_t i = 0; i < sim->balances.count; i++) {
+        const struct quota_balance *balance = &sim->balances.items[i];
+        int64_t usage = pod_set->quota_usage[i];
+        int64_t most =
+            saturating_multiply(usage, controller->target + controller->old_pods) - min64(0, balance->room);
+        struct shortage shortage = {balance->quota->object.name, balance->key, usage - balance->room, most,
+                                    balance->hard};
+        if (usage > 0)
+            APPEND(sim->arena, stall->quotas, shortage);
+        if (balance == first_short) {
+            stall->quota = shortage;
+            stall->quota_needed = usage;
+        }
+    }
+}
+
+static void diagnose(struct stall_diagnosis *stall, struct simulation *sim,
+                     const struct controller *controller)
+{
+    struct next_pod next = controller_next_pod(controller);
+    if (!next.pod_set)
+        return;
+    stall->updated = controller->bound;
+    stall->old_pods_remain = !controller->in_steps && controller->old_pods != controller->keep;
+    stall->surge_pod = !controller->in_steps && controller->old_pods > 0 &&
+                       controller->old_pods + controller->bound >= controller->target;
+    if (!next.exists && next.pod_set->rejection.message) {
+        stall->type = STALL_REJECTED;
+        stall->cause = next.pod_set->rejection.cause;
+        stall->rejection = next.pod_set->rejection.message;
+    } else if (!next.exists && sim_short_quota(sim, next.pod_set)) {
+        stall->type = STALL_QUOTA;
+        stall->cause = CAUSE_QUOTA;
+        diagnose_quota(stall, sim, controller, next.pod_set);
+    } else {
+        stall->type = STALL_UNSCHEDULABLE;
+        stall->stuck_pod = next.existing ? next.existing->pod : NULL;
+        diagnose_fit_error(stall, sim, next);
+    }
+    stall->namespace_limit = stall->namespace_limit || stall->type != STALL_UNSCHEDULABLE;
+}
+
+const struct stall_diagnosis *simulation_diagnose(struct evaluation *evaluation,
+                                                  const struct scenario *scenario)
+{
+    struct stall_diagnosis *stall = NEW(evaluation->arena, struct stall_diagnosis);
+    *stall = (struct stall_diagnosis){.cause = CAUSE_CAPACITY, .updated = -1};
+    struct arena_mark mark = arena_mark(evaluation->arena);
+    struct simulation *sim = sim_new(evaluation, scenario, FIDELITY_FULL);
+    enum search_answer answer = search_for(sim, GOAL_STALLED);
+    /* Many competitors make too many orders to try. Where it sticks even without them is explanation enough.
+     */
+    if (answer == ANSWER_OUT_OF_BUDGET && sim->controllers.count > 1) {
+        arena_rewind(evaluation->arena, mark);
+        evaluation_allow(evaluation, SHARE_ALONE);
+        sim = sim_new(evaluation, scenario, FIDELITY_ALONE);
+        if (sim_others_only_hinder(sim))
+            answer = search_for(sim, GOAL_STALLED);
+    }
+    const struct controller *judged = sim_judged(sim);
+    stall->namespace_limit =
+        judged->pod_set->effective->limit_ranged || (answer != ANSWER_YES && sim->balances.count > 0);
+    if (answer == ANSWER_YES)
+        diagnose(stall, sim, judged);
+    return stall;
+}

@@ -1,0 +1,104 @@
+/* Answers each question with the cheap bounds if they settle it, and otherwise with the search. */
+#include "policy/headroom/simulation/simulation.h"
+
+#include "policy/headroom/simulation/bounds/bounds.h"
+#include "policy/headroom/simulation/search.h"
+
+typedef enum search_answer (*question)(struct simulation *sim);
+
+static enum search_answer ask(struct evaluation *evaluation, const struct scenario *scenario,
+                              enum fidelity fidelity, question asked)
+{
+    if (evaluation_exhausted(evaluation))
+        return ANSWER_OUT_OF_BUDGET;
+    struct arena_mark mark = arena_mark(evaluation->arena);
+    struct simulation *sim = sim_new(evaluation, scenario, fidelity);
+    enum search_answer answer = asked(sim);
+    evaluation->consulted |= sim->assumptions.consulted;
+    arena_rewind(evaluation->arena, mark);
+    return answer;
+}
+
+/*
+ * Unless the bound holds, the answer only says whether knowing the competitors' sizes could make it
+ * hold: ANSWER_OUT_OF_BUDGET if so, and ANSWER_YES if not.
+ */
+static enum search_answer stalls_by_slots(struct simulation *sim)
+{
+    if (bound_always_finishes(sim))
+        return ANSWER_NO;
+    return sim->unsized_pods > 0 ? ANSWER_OUT_OF_BUDGET : ANSWER_YES;
+}
+
+static enum search_answer stalls(struct simulation *sim)
+{
+    if (bound_always_finishes(sim))
+        return ANSWER_NO;
+    return bound_never_finishes(sim) ? ANSWER_YES : search_for(sim, GOAL_STALLED);
+}
+
+static enum search_answer finishes(struct simulation *sim)
+{
+    if (bound_never_finishes(sim))
+        return ANSWER_NO;
+    return bound_always_finishes(sim) ? ANSWER_YES : search_for(sim, GOAL_FINISHED);
+}
+
+static enum search_answer finishes_alone(struct simulation *sim)
+{
+    return !sim->abandoned && sim_others_only_hinder(sim) ? finishes(sim) : ANSWER_YES;
+}
+
+bool plainly_finishes(struct evaluation *evaluation, const struct scenario *scenario)
+{
+    enum search_answer answer = ask(evaluation, scenario, FIDELITY_POD_COUNTS, stalls_by_slots);
+    if (answer == ANSWER_OUT_OF_BUDGET)
+        answer = ask(evaluation, scenario, FIDELITY_POD_SIZES, stalls_by_slots);
+    return answer == ANSWER_NO;
+}
+
+enum search_answer may_stall(struct evaluation *evaluation, const struct scenario *scenario)
+{
+    return plainly_finishes(evaluation, scenario) ? ANSWER_NO
+                                                  : ask(evaluation, scenario, FIDELITY_FULL, stalls);
+}
+
+enum search_answer may_finish(struct evaluation *evaluation, const struct scenario *scenario)
+{
+    const struct cluster *cluster = evaluation->evidence->cluster;
+    bool crowded = scenario->changes.count > 1 || cluster->pending.count > 0 ||
+                   cluster->unfinished.count > 0 || evaluation->evidence->held.count > 0;
+    /* If it cannot finish even with the others out of its way, no order of their moves need be tried. */
+    if (crowded && ask(evaluation, scenario, FIDELITY_ALONE, finishes_alone) == ANSWER_NO)
+        return ANSWER_NO;
+    return ask(evaluation, scenario, FIDELITY_FULL, finishes);
+}
+
+enum search_answer may_finish_somehow(struct evaluation *evaluation, const struct scenario *scenario)
+{
+    enum search_answer answer = may_finish(evaluation, scenario);
+    unsigned open = evaluation->consulted & TWO_SIDED_ASSUMPTIONS;
+    struct scenario other = *scenario;
+    for (unsigned denied = open; denied && answer == ANSWER_NO; denied = (denied - 1) & open) {
+        other.assumptions = scenario->assumptions & ~denied;
+        answer = may_finish(evaluation, &other);
+    }
+    return answer;
+}
+
+struct rollout_preview simulation_preview(struct evaluation *evaluation, const struct scenario *scenario)
+{
+    struct simulation *sim = sim_new(evaluation, scenario, FIDELITY_POD_COUNTS);
+    const struct controller *judged = sim_judged(sim);
+    struct rollout_preview preview = {judged->pod_set->pod_class.spec, controller_starts(judged),
+                                      judged->old_pods > 0, .may_adopt_current = judged->may_adopt_current};
+    const struct quota_balance *balance = sim_short_quota(sim, judged->pod_set);
+    if (balance && preview.has_old_pods && preview.pods_to_start > judged->created &&
+        workload_surge(judged->workload) > 0 && !judged->pod_set->rejection.message) {
+        preview.surge_quota = balance->quota->object.name;
+        preview.surge_quota_key = balance->key;
+    }
+    preview.plainly_finishes =
+        bound_always_finishes(sim) || (sim->unsized_pods > 0 && plainly_finishes(evaluation, scenario));
+    return preview;
+}

@@ -1,0 +1,172 @@
+/* What is left of each ResourceQuota, and what each pod set's pods cost. */
+#include "policy/cluster/evidence.h"
+#include "policy/headroom/simulation/state.h"
+#include "policy/scheduling/pod/quota.h"
+
+struct use {
+    int64_t staying, leaving;
+};
+
+static struct use use_by_pods(struct simulation *sim, const struct quota *quota, const char *key)
+{
+    const struct namespace_index *in_ns = cluster_namespace(sim->evidence->cluster, quota->object.ns);
+    bool counts_finished = text_equal(key, "count/pods");
+    struct use use = {counts_finished && quota->scopes.count == 0 ? (int64_t)in_ns->finished_pods : 0, 0};
+    FOR_EACH (group, in_ns->groups) /* so that their waits for memory overlap */
+        __builtin_prefetch((*group)->pod_class->spec->containers.items);
+    FOR_EACH (item, in_ns->groups) {
+        const struct pod_group *group = *item;
+        int64_t quota_usage =
+            quota_covers(quota, group->pod_class->spec) ? pod_quota_usage(key, group->pod_class->spec) : 0;
+        if (quota_usage == 0)
+            continue;
+        int64_t leaving = sim_pods_leaving(sim, group);
+        use.leaving = saturating_add(use.leaving, saturating_multiply(quota_usage, leaving));
+        use.staying = saturating_add(use.staying,
+                                     saturating_multiply(quota_usage, (int64_t)group->pods.count - leaving));
+        charge_work(sim->evaluation, WORK_PER_GROUP);
+    }
+    return use;
+}
+
+static int64_t used(struct simulation *sim, const struct quota *quota, const char *key)
+{
+    struct use use = use_by_pods(sim, quota, key);
+    const struct amount *reported = resource_find(quota->used, key);
+    if (!reported)
+        return use.staying;
+    int64_t by_status = max64(0, quantity_units(key, reported->value) - use.leaving);
+    /*
+     * A quota's status lags behind deletions. But where it shows more than the pods, a saved snapshot may
+     * simply lack some.
+     */
+    bool may_settle = by_status < use.staying || (by_status > use.staying && sim->evidence->live);
+    if (may_settle && assuming(&sim->assumptions, ASSUME_QUOTA_SETTLES))
+        return min64(by_status, use.staying);
+    return max64(by_status, use.staying);
+}
+
+static int64_t granted(const struct simulation *sim, const struct quota *quota, const char *key)
+{
+    FOR_EACH (added, sim->scenario->what_if.added_capacity)
+        if (text_equal(added->quota, quota->object.name) && text_equal(added->resource, key))
+            return added->units;
+    return 0;
+}
+
+static void read_quota_balances(struct simulation *sim, const struct quota *quota)
+{
+    FOR_EACH (hard, quota->hard) {
+        if (!quota_key_counts_pods(hard->name))
+            continue;
+        int64_t limit = quantity_units(hard->name, hard->value) + granted(sim, quota, hard->name);
+        APPEND(sim->arena, sim->balances,
+               (struct quota_balance){quota, hard->name, limit, limit - used(sim, quota, hard->name)});
+    }
+    FOR_EACH (item, sim->pod_sets) {
+        struct pod_set *pod_set = *item;
+        if (pod_set->effective && !pod_set->rejection.message &&
+            text_equal(pod_set->pod_class.ns, quota->object.ns) &&
+            quota_covers(quota, pod_set->pod_class.spec)) {
+            pod_set->rejection.message = quota_missing_field(quota, pod_set->pod_class.spec, sim->arena);
+            if (!pod_set->rejection.message && pod_set->controller->needs_replica_set)
+                pod_set->rejection.message = quota_refuses_replica_set(quota, sim->arena);
+            pod_set->rejection.cause = CAUSE_QUOTA;
+        }
+    }
+}
+
+static bool needs_quotas(const struct simulation *sim, const struct controller *controller)
+{
+    return controller->workload && !controller->idle &&
+           (!sim_is_approximate(sim) || controller->role <= ROLE_SAME_RELEASE);
+}
+
+/* One pod stands for all of a Job's, since they take turns. But those that have finished stay in count/pods.
+ */
+static int64_t pods_counted(const struct pod_set *pod_set, const char *key)
+{
+    const struct workload *workload = pod_set->controller->workload;
+    if (!pod_set->effective || !workload || !traits_of(workload)->runs_to_completion ||
+        !text_equal(key, "count/pods"))
+        return 1;
+    return max64(1, (int64_t)workload->completions - workload->status.succeeded);
+}
+
+static void set_quota_usage(struct simulation *sim, struct pod_set *pod_set)
+{
+    pod_set->quota_usage = NEW_ARRAY(sim->arena, int64_t, sim->balances.count);
+    for (size_t i = 0; i < sim->balances.count; i++) {
+        const struct quota_balance *balance = &sim->balances.items[i];
+        if (text_equal(balance->quota->object.ns, pod_set->pod_class.ns) &&
+            quota_covers(balance->quota, pod_set->pod_class.spec))
+            pod_set->quota_usage[i] =
+                pod_quota_usage(balance->key, pod_set->pod_class.spec) * pods_counted(pod_set, balance->key);
+    }
+}
+
+const struct quota_balance *sim_short_quota(const struct simulation *sim, const struct pod_set *pod_set)
+{
+    for (size_t i = 0; i < sim->balances.count; i++)
+        if (pod_set->quota_usage[i] > 0 && pod_set->quota_usage[i] > sim->balances.items[i].room)
+            return &sim->balances.items[i];
+    return NULL;
+}
+
+/* A set that is scaled up before the rollout gets its pods first, as far as the quota goes. */
+static void create_expected_pods(struct simulation *sim, struct controller *controller)
+{
+    size_t kept = 0;
+    FOR_EACH (item, controller->existing_pods) {
+        struct existing_pod *existing = *item;
+        if (!existing->pod &&
+            (existing->pod_set->rejection.message || sim_short_quota(sim, existing->pod_set))) {
+            controller->waiting--;
+            controller->uncreated++;
+            continue;
+        }
+        for (size_t i = 0; !existing->pod && i < sim->balances.count; i++)
+            sim->balances.items[i].room -= existing->pod_set->quota_usage[i];
+        controller->existing_pods.items[kept++] = existing;
+    }
+    controller->existing_pods.count = kept;
+}
+
+static int64_t most_quota_usage(const struct controller *controller, size_t balance)
+{
+    return saturating_multiply(controller_starts(controller) - controller->created,
+                               controller->pod_set->quota_usage[balance]);
+}
+
+static void find_contests(struct simulation *sim, size_t balance)
+{
+    int64_t demand = 0, claimants = 0;
+    FOR_EACH (controller, sim->controllers) {
+        demand = saturating_add(demand, max64(0, most_quota_usage(*controller, balance)));
+        claimants += most_quota_usage(*controller, balance) > 0;
+    }
+    if (claimants > 1 && demand > sim->balances.items[balance].room)
+        FOR_EACH (controller, sim->controllers)
+            (*controller)->contested = (*controller)->contested || most_quota_usage(*controller, balance) > 0;
+}
+
+void sim_read_quotas(struct simulation *sim)
+{
+    text_vector opened = {0};
+    FOR_EACH (controller, sim->controllers) {
+        const char *ns = (*controller)->pod_set->pod_class.ns;
+        if (!needs_quotas(sim, *controller) || text_listed(text_list_of(opened), ns))
+            continue;
+        APPEND(sim->arena, opened, ns);
+        object_list quotas = evidence_objects(sim->evidence, KIND_QUOTA, ns, sim->arena);
+        FOR_EACH (quota, quotas)
+            read_quota_balances(sim, (const struct quota *)*quota);
+    }
+    FOR_EACH (pod_set, sim->pod_sets)
+        set_quota_usage(sim, *pod_set);
+    FOR_EACH (controller, sim->controllers)
+        if ((*controller)->waiting > 0)
+            create_expected_pods(sim, *controller);
+    for (size_t i = 0; i < sim->balances.count; i++)
+        find_contests(sim, i);
+}

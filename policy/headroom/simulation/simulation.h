@@ -1,0 +1,66 @@
+/* All that can be asked of the simulation. Its state (state.h) is private to this folder. See
+ * docs/simulation.md. */
+#pragma once
+
+#include "policy/headroom/explain/diagnosis.h"
+#include "policy/headroom/simulation/evaluation.h"
+
+struct planned_change {
+    struct change change;
+    bool judged; /* the question is whether all judged changes finish */
+    bool last;   /* a hook that starts once the other changes cannot move */
+};
+typedef SLICE(struct planned_change) change_list;
+
+struct added_capacity {
+    const char *quota; /* NULL for room on the node */
+    const char *resource;
+    int64_t units;
+};
+
+/* A difference from the evidence, to try a fix or to measure a margin. */
+struct what_if {
+    int64_t extra_cpu; /* for each judged pod, on nodes only */
+    const struct node_state *roomier, *uncordoned;
+    SLICE(struct added_capacity) added_capacity;
+    const struct pod *deleted;
+    bool surge_only; /* a Deployment has finished once its first surge runs beside all its old pods */
+};
+
+/* Changes that roll out together, under some assumptions. */
+struct scenario {
+    change_list changes;
+    unsigned assumptions;
+    bool no_preemption;
+    bool nodes_unknown; /* something unmodelled places the pods, so only quotas and claims can stop them */
+    struct what_if what_if;
+};
+
+enum search_answer { ANSWER_NO, ANSWER_YES, ANSWER_OUT_OF_BUDGET };
+
+/* Whether some order of events ends that way. These four leave nothing in the arena. */
+enum search_answer may_stall(struct evaluation *evaluation, const struct scenario *scenario);
+enum search_answer may_finish(struct evaluation *evaluation, const struct scenario *scenario);
+/* Also tries without each of the assumptions that can hinder. Only its ANSWER_NO proves a stall. */
+enum search_answer may_finish_somehow(struct evaluation *evaluation, const struct scenario *scenario);
+/* Tries only the cheapest bounds, which stop reading nodes once they have enough. False proves nothing. */
+bool plainly_finishes(struct evaluation *evaluation, const struct scenario *scenario);
+
+/* The rest are for a scenario that judges one change. */
+
+struct rollout_preview {
+    const struct pod_spec *spec; /* of its new pods, after admission */
+    int64_t pods_to_start;
+    bool has_old_pods;
+    bool may_adopt_current;                    /* as in struct revision_history */
+    const char *surge_quota, *surge_quota_key; /* set when that quota has no room for a surge pod */
+    bool plainly_finishes;
+};
+struct rollout_preview simulation_preview(struct evaluation *evaluation, const struct scenario *scenario);
+
+/* Finds a state in which the rollout is stuck. */
+const struct stall_diagnosis *simulation_diagnose(struct evaluation *evaluation,
+                                                  const struct scenario *scenario);
+
+/* An estimate, and at least 1, of the pods that the scheduler would preempt. */
+int64_t simulation_count_victims(struct evaluation *evaluation, const struct scenario *scenario);

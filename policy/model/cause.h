@@ -1,0 +1,66 @@
+/* Why a change does not simply fit. The names are the `cause` of reports and audit lines, so they never
+ * change. */
+#pragma once
+
+#include <stddef.h>
+
+/* The first five are in the order of enum core_resource. */
+#define CAUSES(X)                                                                                            \
+    X(INSUFFICIENT_CPU, "insufficient-cpu")                                                                  \
+    X(INSUFFICIENT_MEMORY, "insufficient-memory")                                                            \
+    X(INSUFFICIENT_EPHEMERAL_STORAGE, "insufficient-ephemeral-storage")                                      \
+    X(INSUFFICIENT_PODS, "insufficient-pods")                                                                \
+    X(INSUFFICIENT_EXTENDED, "insufficient-extended")                                                        \
+    X(CAPACITY, "capacity")                                                                                  \
+    X(NODE_AFFINITY, "node-affinity")                                                                        \
+    X(NODE_NOT_READY, "node-not-ready")                                                                      \
+    X(CORDONED, "cordoned")                                                                                  \
+    X(TAINT, "taint")                                                                                        \
+    X(VOLUME, "volume")                                                                                      \
+    X(HOST_PORT, "host-port")                                                                                \
+    X(READ_WRITE_ONCE_POD, "read-write-once-pod")                                                            \
+    X(POD_ANTI_AFFINITY, "pod-anti-affinity")                                                                \
+    X(POD_AFFINITY, "pod-affinity")                                                                          \
+    X(TOPOLOGY_SPREAD, "topology-spread")                                                                    \
+    X(QUOTA, "quota")                                                                                        \
+    X(LIMIT_RANGE, "limit-range")                                                                            \
+    X(RUNTIME_CLASS, "runtime-class")                                                                        \
+    X(PLACEMENT, "placement")                                                                                \
+    X(WORK_BUDGET, "work-budget")                                                                            \
+    X(HELD_ROOM, "held-room")                                                                                \
+    X(DELETED_OWNER, "deleted-owner")                                                                        \
+    X(RELEASE_ROOM, "release-room")                                                                          \
+    X(ADOPTED_PODS, "adopted-pods")                                                                          \
+    X(MUTATED_PODS, "mutated-pods")                                                                          \
+    X(RUNNING_JOB, "running-job")                                                                            \
+    X(PENDING_PODS, "pending-pods")                                                                          \
+    X(PREEMPTION, "preemption")                                                                              \
+    X(EXPECTED_NODE, "expected-node")                                                                        \
+    X(NEEDS_NEW_NODE, "needs-new-node")                                                                      \
+    X(MISSING_RIGHT, "missing-right")                                                                        \
+    X(MISSING_OBJECT, "missing-object")                                                                      \
+    X(OTHER_SCHEDULER, "other-scheduler")                                                                    \
+    X(NODE_NAME, "node-name")                                                                                \
+    X(SCHEDULING_GATE, "scheduling-gate")                                                                    \
+    X(RESOURCE_CLAIMS, "resource-claims")                                                                    \
+    X(DROPPED_FIELD, "dropped-field")                                                                        \
+    X(READ_WRITE_ONCE, "read-write-once")                                                                    \
+    X(UNREADY_POD, "unready-pod")                                                                            \
+    X(UNHEALTHY_NODE, "unhealthy-node")                                                                      \
+    X(PENDING_DEMAND, "pending-demand")                                                                      \
+    X(NO_EVIDENCE, "no-evidence")                                                                            \
+    X(UNREADABLE_OBJECT, "unreadable-object")                                                                \
+    X(NOT_CACHED, "not-cached")                                                                              \
+    X(UNSUPPORTED_REQUEST, "unsupported-request")                                                            \
+    X(OUT_OF_MEMORY, "out-of-memory")
+
+#define CAUSE_ENUM(id, name) CAUSE_##id,
+#define CAUSE_NAME(id, name) name,
+enum cause { CAUSE_NONE, CAUSES(CAUSE_ENUM) };
+
+/* NULL for CAUSE_NONE. */
+static inline const char *cause_name(enum cause cause)
+{
+    static const char *const NAMES[] = {NULL, CAUSES(CAUSE_NAME)};
+    return NAMES[cause];
+}

@@ -1,0 +1,82 @@
+#include "policy/model/hook.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <strings.h>
+
+struct event_name {
+    const char *name;
+    unsigned events;
+};
+
+static const struct event_name HELM_EVENTS[] = {
+    {"pre-install", HOOK_PRE_INSTALL},
+    {"pre-upgrade", HOOK_PRE_UPGRADE},
+    {"post-install", HOOK_POST_INSTALL},
+    {"post-upgrade", HOOK_POST_UPGRADE},
+    {"pre-rollback", HOOK_RECOVERY},
+    {"post-rollback", HOOK_RECOVERY},
+    {"pre-delete", HOOK_RECOVERY},
+    {"post-delete", HOOK_RECOVERY},
+    {"test", HOOK_TEST},
+    {"test-success", HOOK_TEST},
+    {NULL, 0},
+};
+
+static const struct event_name ARGO_EVENTS[] = {
+    {"PreSync", HOOK_PRE_INSTALL | HOOK_PRE_UPGRADE},
+    {"PostSync", HOOK_POST_INSTALL | HOOK_POST_UPGRADE},
+    {"Sync", HOOK_SYNC},
+    {"SyncFail", HOOK_RECOVERY},
+    {"PreDelete", HOOK_RECOVERY},
+    {"PostDelete", HOOK_RECOVERY},
+    {NULL, 0},
+};
+
+static const char SPACES[] = " \t\r\n";
+
+static unsigned event_named(const struct event_name *known, const char *word, size_t length)
+{
+    while (length > 0 && strchr(SPACES, word[length - 1]))
+        length--;
+    for (; known->name; known++)
+        if (strlen(known->name) == length && strncasecmp(known->name, word, length) == 0)
+            return known->events;
+    return HOOK_NEVER;
+}
+
+static unsigned events_in(const struct event_name *known, const char *list)
+{
+    unsigned events = 0;
+    do {
+        list += strspn(list, SPACES);
+        size_t length = strcspn(list, ",");
+        events |= event_named(known, list, length);
+        list += length;
+    } while (*list++);
+    return events & HOOK_NEVER ? HOOK_NEVER : events;
+}
+
+static int32_t weight_in(const char *text)
+{
+    if (!text)
+        return 0;
+    char *end;
+    errno = 0;
+    long weight = strtol(text, &end, 10);
+    return *end || errno || weight < INT32_MIN || weight > INT32_MAX ? 0 : (int32_t)weight;
+}
+
+struct hook hook_of(const struct metadata *metadata)
+{
+    label_set annotations = metadata->annotations;
+    const char *helm = label_value(annotations, "helm.sh/hook");
+    const char *argo = label_value(annotations, "argocd.argoproj.io/hook");
+    if (helm)
+        return (struct hook){events_in(HELM_EVENTS, helm),
+                             weight_in(label_value(annotations, "helm.sh/hook-weight"))};
+    if (argo)
+        return (struct hook){events_in(ARGO_EVENTS, argo),
+                             weight_in(label_value(annotations, "argocd.argoproj.io/sync-wave"))};
+    return (struct hook){0};
+}

@@ -1,0 +1,47 @@
+/* TaintToleration (FindMatchingUntoleratedTaint): every NoSchedule and NoExecute taint needs a toleration. */
+#include "policy/scheduling/filters/filters.h"
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+bool taint_tolerated(toleration_list tolerations, const struct taint *taint)
+{
+    FOR_EACH (toleration, tolerations)
+        if ((toleration->effect == EFFECT_ANY || toleration->effect == taint->effect) &&
+            (!*or_empty(toleration->key) || text_equal(toleration->key, taint->key)) &&
+            (toleration->any_value || text_equal(or_empty(toleration->value), or_empty(taint->value))))
+            return true;
+    return false;
+}
+
+/* Managed clusters run the ExtendedResourceToleration plugin; others do not. */
+static bool named_after_request(const struct pod_spec *spec, const struct taint *taint)
+{
+    FOR_EACH (extended, spec->request.extended)
+        if (text_equal(extended->name, taint->key))
+            return taint->effect == EFFECT_NO_SCHEDULE;
+    return false;
+}
+
+static bool assumed_harmless(const struct filter_input *input, const struct taint *taint)
+{
+    return input->assumptions && ((taint->outdated && assuming(input->assumptions, ASSUME_TAINTS_LIFT)) ||
+                                  (named_after_request(input->spec, taint) &&
+                                   assuming(input->assumptions, ASSUME_TAINTS_TOLERATED)));
+}
+
+const struct taint *untolerated_taint(const struct filter_input *input)
+{
+    FOR_EACH (taint, input->node->taints)
+        if (taint->effect != EFFECT_PREFER_NO_SCHEDULE && !(input->will_lose && input->will_lose(taint)) &&
+            !taint_tolerated(input->spec->tolerations, taint) && !assumed_harmless(input, taint))
+            return taint;
+    return NULL;
+}
+
+bool taint_toleration_filter(const struct filter_input *input)
+{
+    return !untolerated_taint(input);
+}
