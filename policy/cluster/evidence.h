@@ -29,6 +29,7 @@ struct evidence {
     const struct cluster *cluster;
     const char *unusable;  /* why nothing can be judged (not filled yet, too old), or NULL */
     kind_set unreadable;   /* kinds that Berth lacks the right to read */
+    kind_set recorded;     /* the kinds that `berth snapshot` says it listed in full */
     bool live;             /* from watches, so no pod is left out, as one may be from a saved snapshot */
     object_list overlay;   /* take the place of cached objects: just reread, or brought by the release */
     workload_list held;    /* admitted changes that the watches do not show yet */

@@ -6,6 +6,7 @@
 
 static const struct removal WANTED = {.absent = KIND_OTHER};
 static const struct removal LIKELY = {.expected = true, .absent = KIND_OTHER};
+static const struct removal CERTAIN = {.expected = true, .certain = true, .absent = KIND_OTHER};
 
 static struct removal owner_absent(enum kind kind)
 {
@@ -19,7 +20,7 @@ static struct removal removal_by_workload(const struct cluster *cluster, const c
     const struct workload *workload = cluster_find(cluster, owner.kind, ns, owner.name);
     if (!workload || !uids_match(workload->metadata.uid, owner.uid))
         return owner_absent(owner.kind);
-    return workload->metadata.deleting ? LIKELY : WANTED;
+    return workload->metadata.deleting_dependents ? CERTAIN : workload->metadata.deleting ? LIKELY : WANTED;
 }
 
 static struct removal removal_by_replica_set(const struct cluster *cluster, const char *ns,
@@ -28,8 +29,8 @@ static struct removal removal_by_replica_set(const struct cluster *cluster, cons
     const struct revision *set = cluster_find(cluster, KIND_REPLICA_SET, ns, owner.name);
     if (!set || !uids_match(set->uid, owner.uid))
         return owner_absent(KIND_REPLICA_SET);
-    if (set->replicas == 0)
-        return (struct removal){.expected = true, .certain = true, .absent = KIND_OTHER};
+    if (set->replicas == 0 || set->deleting_dependents)
+        return CERTAIN;
     return set->deleting ? LIKELY : removal_by_workload(cluster, ns, set->owner);
 }
 

@@ -173,6 +173,23 @@ static void check_unready_pods(struct factor_check *check)
             add_factor(check, PREVENTS_NO_STALL, REMARK(UNREADY_POD, .name = owned->pod->object.name));
 }
 
+/* An orphan that the selector does not match keeps its name until someone deletes it. */
+static void check_pod_names(struct factor_check *check)
+{
+    const struct workload *set = check->change.desired;
+    if (!traits_of(set)->has_ordinals)
+        return;
+    FOR_EACH (group, cluster_dependents(check->evidence->cluster, set->object.ns, NO_OWNER)->groups) {
+        if (selector_matches(&set->selector, (*group)->pod_class->labels))
+            continue;
+        FOR_EACH (pod, (*group)->pods) {
+            int64_t index = pod_ordinal(set, *pod) - set->first_ordinal;
+            if (index >= 0 && index < set->replicas && !(*pod)->terminating)
+                add_factor(check, PREVENTS_NO_STALL, REMARK(POD_NAME_TAKEN, .name = (*pod)->object.name));
+        }
+    }
+}
+
 static void check_rights(struct factor_check *check)
 {
     enum kind kind = check->change.desired->object.kind;
@@ -196,6 +213,7 @@ struct unmodelled_factors unmodelled_factors_of(const struct evidence *evidence,
     check_version(&check);
     check_volumes(&check);
     check_unready_pods(&check);
+    check_pod_names(&check);
     check_rights(&check);
     return check.factors;
 }

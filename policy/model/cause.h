@@ -46,6 +46,7 @@
     X(DROPPED_FIELD, "dropped-field")                                                                        \
     X(READ_WRITE_ONCE, "read-write-once")                                                                    \
     X(UNREADY_POD, "unready-pod")                                                                            \
+    X(POD_NAME_TAKEN, "pod-name-taken")                                                                      \
     X(UNHEALTHY_NODE, "unhealthy-node")                                                                      \
     X(PENDING_DEMAND, "pending-demand")                                                                      \
     X(NO_EVIDENCE, "no-evidence")                                                                            \

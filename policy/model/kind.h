@@ -77,6 +77,7 @@ struct metadata {
     const char *uid;
     int64_t generation, created_ms;
     bool deleting;
+    bool deleting_dependents; /* in the foreground, so that what it owns goes first */
     /* Only for namespaces, Deployments, StatefulSets and CronJobs, which Berth writes conditionally. */
     uint32_t own_entries; /* a bit for each entry of managedFields that is FIELD_MANAGER's */
     const char *version;

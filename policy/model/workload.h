@@ -68,7 +68,7 @@ struct revision {
     const char *hash;            /* the label value that marks its pods */
     int64_t created_ms;
     int32_t replicas;
-    bool deleting;
+    bool deleting, deleting_dependents; /* as in struct metadata */
     const char *uid;
     label_set labels; /* kept only while it has no owner, for the controller that may adopt it */
 };

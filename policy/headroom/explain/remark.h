@@ -83,6 +83,8 @@
     X(PENDING_DEMAND, PENDING_DEMAND,                                                                        \
       "it needs {0 amount} {name}, and of the {1 amount} that is free, {2 amount} is set aside for other "   \
       "namespaces' pending pods")                                                                            \
+    X(POD_NAME_TAKEN, POD_NAME_TAKEN,                                                                        \
+      "pod {name} exists and cannot be adopted, so the StatefulSet cannot create its own pod of that name")  \
     X(PAUSED, NONE, "it is paused, so its template is judged when it is resumed")                            \
     X(NO_SURGE_QUOTA, NONE,                                                                                  \
       "ResourceQuota {name} has no {other} for a surge, so the rollout may idle for minutes between "        \

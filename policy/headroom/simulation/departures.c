@@ -50,7 +50,7 @@ static void depart_group(struct simulation *sim, const struct pod_group *group)
 void sim_remove_predecessor(struct simulation *sim, struct change change,
                             const struct revision_history *history)
 {
-    /* A file may simply lack the workload that these pods belong to. */
+    /* A file may simply lack the workload that these pods belong to. If not, remove_unwanted sees to them. */
     bool certain = sim->evidence->live || !change.desired->unsubmitted;
     FOR_EACH (group, history->predecessor)
         if ((*group)->terminating < (*group)->pods.count &&
@@ -63,8 +63,22 @@ void sim_remove_predecessor(struct simulation *sim, struct change change,
 static bool kind_was_read(const struct evidence *evidence, enum kind kind)
 {
     return !(evidence->unreadable & KIND_BIT(kind)) &&
-           (evidence->live || evidence->cluster->counts[kind] > 0 || kind == KIND_DEPLOYMENT ||
-            evidence->cluster->counts[KIND_CONTROLLER_REVISION] > 0);
+           (evidence->live || evidence->recorded || evidence->cluster->counts[kind] > 0 ||
+            kind == KIND_DEPLOYMENT || evidence->cluster->counts[KIND_CONTROLLER_REVISION] > 0);
+}
+
+/* A dump may have the pods of every namespace, but the workloads of only some. */
+static bool owners_were_listed(const struct evidence *evidence, const char *ns)
+{
+    const struct cluster *cluster = evidence->cluster;
+    if (evidence->live || evidence->recorded)
+        return true;
+    for (enum kind kind = 0; kind < KIND_COUNT && cluster->counts[KIND_DEPLOYMENT] > 0; kind++)
+        if (kind_rolls_out(kind) && cluster_objects(cluster, kind, ns)->count +
+                                            cluster_objects(cluster, KINDS[kind].revision_kind, ns)->count >
+                                        0)
+            return true;
+    return false;
 }
 
 static void remove_unwanted(struct simulation *sim)
@@ -77,7 +91,8 @@ static void remove_unwanted(struct simulation *sim)
         struct removal removal = removal_of(evidence->cluster, group->pod_class);
         if (removal.absent != KIND_OTHER && !kind_was_read(evidence, removal.absent))
             continue;
-        bool certain = removal.certain && (evidence->live || removal.absent == KIND_OTHER);
+        bool certain = removal.certain &&
+                       (removal.absent == KIND_OTHER || owners_were_listed(evidence, group->pod_class->ns));
         if (certain || assuming(&sim->assumptions, ASSUME_UNWANTED_GO))
             depart_group(sim, group);
     }

@@ -23,6 +23,14 @@ static void read_version(struct decoder *decoder, const struct json *source, str
     }
 }
 
+bool is_deleting_dependents(const struct json *metadata)
+{
+    JSON_FOR_EACH (finalizer, json_get(metadata, "finalizers"))
+        if (text_equal(json_string(finalizer), "foregroundDeletion"))
+            return json_get(metadata, "deletionTimestamp") != NULL;
+    return false;
+}
+
 void read_metadata(struct decoder *decoder, enum kind kind, struct metadata *metadata)
 {
     const struct json *source = json_get(decoder->document, "metadata");
@@ -40,6 +48,7 @@ void read_metadata(struct decoder *decoder, enum kind kind, struct metadata *met
     metadata->generation = read_generation(decoder, source, "generation");
     metadata->created_ms = read_time(decoder, source, "creationTimestamp");
     metadata->deleting = json_get(source, "deletionTimestamp") != NULL;
+    metadata->deleting_dependents = is_deleting_dependents(source);
     if (kind == KIND_NAMESPACE || kind == KIND_DEPLOYMENT || kind == KIND_STATEFUL_SET ||
         kind == KIND_CRON_JOB)
         read_version(decoder, source, metadata);

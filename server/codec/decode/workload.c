@@ -136,6 +136,7 @@ static void read_revision_metadata(struct decoder *decoder, struct revision *rev
     revision->created_ms = read_time(decoder, metadata, "creationTimestamp");
     revision->uid = read_text(decoder, metadata, "uid");
     revision->deleting = json_get(metadata, "deletionTimestamp") != NULL;
+    revision->deleting_dependents = is_deleting_dependents(metadata);
     if (!revision->owner.name)
         revision->labels = read_labels(decoder, metadata, "labels");
 }

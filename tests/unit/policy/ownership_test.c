@@ -93,7 +93,9 @@ TEST(pods_that_no_owner_wants_leave_their_room_to_anyone)
     assert_outcome(other("cpu=1"), STALLS);
     live->metadata.deleting = true;
     assert_outcome(other("cpu=1"), "at-risk deleted-owner");
-    live->metadata.deleting = false;
+    live->metadata.deleting_dependents = true;
+    assert_outcome(other("cpu=1"), "fits");
+    live->metadata.deleting = live->metadata.deleting_dependents = false;
     the_revision()->replicas = 0;
     assert_outcome(other("cpu=1"), "fits");
     the_revision()->replicas = 2;
@@ -110,6 +112,9 @@ TEST(an_owner_that_was_not_read_is_not_taken_for_deleted)
     full_node_of(KIND_DEPLOYMENT);
     delete_objects(KIND_DEPLOYMENT);
     assert_outcome(other("cpu=1"), "at-risk deleted-owner");
+    APPEND(&given.arena, given.objects, &manifest(KIND_DEPLOYMENT, "idle", 0, asking(NULL))->object);
+    assert_outcome(other("cpu=1"), "fits");
+    delete_objects(KIND_DEPLOYMENT);
     delete_objects(KIND_REPLICA_SET);
     assert_outcome(other("cpu=1"), STALLS);
     given.evidence.live = true;
@@ -207,9 +212,19 @@ TEST(huge_pending_pods_of_its_own_namespace_set_nothing_aside)
     assert_true(judged(other("memory=1Gi")).refused);
 }
 
+TEST(an_orphan_that_is_not_adopted_keeps_its_name)
+{
+    add_node("n1", "cpu=2");
+    add_pod("shop", "app=old", "n1", asking("cpu=1m"))->object.name = "db-1";
+    assert_outcome(manifest(KIND_STATEFUL_SET, "db", 1, asking("cpu=1m")), "fits");
+    assert_outcome(manifest(KIND_STATEFUL_SET, "db", 2, asking("cpu=1m")), "at-risk pod-name-taken");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        POLICY_TEST(an_orphan_that_is_not_adopted_keeps_its_name),
+
         POLICY_TEST(a_creation_gets_the_room_of_its_predecessor_at_every_stage_of_the_deletion),
         POLICY_TEST(an_update_does_not_own_the_revisions_of_a_deleted_namesake),
         POLICY_TEST(pods_that_no_owner_wants_leave_their_room_to_anyone),
@@ -217,6 +232,7 @@ int main(void)
         POLICY_TEST(the_pods_of_a_namespace_that_is_being_deleted_may_leave),
         POLICY_TEST(controllers_adopt_orphans_that_match_their_selector),
         POLICY_TEST(adopted_pods_of_an_unknown_template_prove_no_stall),
+
         POLICY_TEST(a_deletion_is_remembered_for_ten_minutes),
         POLICY_TEST(room_that_its_own_release_holds_proves_nothing_against_a_creation),
         POLICY_TEST(a_refused_update_says_when_its_release_could_make_room),
