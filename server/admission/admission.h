@@ -2,8 +2,8 @@
 #pragma once
 
 #include "server/audit/log.h"
-#include "server/base/live_config.h"
-#include "server/cluster/cache.h"
+#include "server/cache/cache.h"
+#include "server/config/live_config.h"
 
 /* All of it is borrowed until admission_free. */
 struct admission_setup {

@@ -1,9 +1,9 @@
 #include "server/admission/claims.h"
 
 #include "server/admission/order_lease.h"
-#include "server/admission/queue_lease.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
+#include "server/records/queue_lease.h"
 
 enum { EXCHANGE_MS = 1500, EXCHANGE_BYTES = 32 << 20 };
 

@@ -12,7 +12,7 @@
 
 #include "policy/stagger/order.h"
 #include "policy/stagger/queue.h"
-#include "server/cluster/cache.h"
+#include "server/cache/cache.h"
 
 struct claims {
     struct kube *kube; /* NULL when the cache is a snapshot */

@@ -4,9 +4,9 @@
 #include "server/admission/override.h"
 #include "server/admission/rule.h"
 #include "server/admission/stagger_part.h"
-#include "server/base/config.h"
-#include "server/cluster/cache.h"
+#include "server/cache/cache.h"
 #include "server/codec/review.h"
+#include "server/config/config.h"
 
 struct question {
     const struct review *review;

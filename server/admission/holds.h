@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "server/cluster/cache.h"
+#include "server/cache/cache.h"
 #include "server/codec/review.h"
 
 /* A further hold takes the place of the oldest. */

@@ -5,7 +5,7 @@
 #include "policy/base/hash.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
-#include "server/codec/order_record.h"
+#include "server/records/order_record.h"
 
 #define ORDER_KEY "berth/staggerOrder"
 

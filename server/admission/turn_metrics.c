@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-#include "server/admission/queue_lease.h"
 #include "server/base/clock.h"
 #include "server/base/metrics.h"
+#include "server/records/queue_lease.h"
 
 /* Namespaces come and go, so only the first groups that a process meets get a label of their own. */
 enum { MOST_GROUPS = 100, LONGEST_NAME = 80, REFRESH_MS = 1000, REFRESH_BYTES = 32 << 20 };

@@ -2,7 +2,7 @@
 
 #include "policy/base/timestamp.h"
 #include "server/audit/line.h"
-#include "server/codec/writer.h"
+#include "server/document/writer.h"
 
 void outcome_line_write(struct buffer *out, const struct logbook_entry *entry, const char *replica)
 {

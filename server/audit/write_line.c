@@ -1,7 +1,7 @@
 #include "server/audit/write_line.h"
 
 #include "policy/base/timestamp.h"
-#include "server/codec/writer.h"
+#include "server/document/writer.h"
 
 /* The API server goes on to quote the invalid value, or a difference of pod specs with their environment. */
 static void write_error(struct writer *writer, const char *error)

@@ -2,7 +2,7 @@
 
 #include "policy/base/timestamp.h"
 #include "server/cli/grid.h"
-#include "server/codec/writer.h"
+#include "server/document/writer.h"
 
 enum { RANKED = 5, FAULTS_SHOWN = 10, LABEL_WIDTH = 19, FIELD_WIDTH = 10, WIDTH_FOR_UIDS = 160 };
 

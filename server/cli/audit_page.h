@@ -1,7 +1,7 @@
 /* The text forms of `berth audit`. */
 #pragma once
 
-#include "server/audit/report/summary.h"
+#include "server/audit_report/summary.h"
 #include "server/cli/output.h"
 
 /* `limit` is the most rows of each listing. */

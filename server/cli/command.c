@@ -1,6 +1,6 @@
 #include "server/cli/command.h"
 
-#include "server/codec/config_file.h"
+#include "server/config/config_file.h"
 
 #define LIVE_FLAGS (FLAG_BIT(FLAG_CONFIG) | FLAG_BIT(FLAG_KUBECONFIG) | FLAG_BIT(FLAG_CONTEXT))
 #define TLS_FLAGS                                                                                            \

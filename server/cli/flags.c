@@ -4,9 +4,9 @@
 
 #include "certs/certs.h"
 #include "policy/base/timestamp.h"
-#include "server/audit/report/query.h"
-#include "server/base/config.h"
-#include "server/cli/words.h"
+#include "server/audit_report/query.h"
+#include "server/base/words.h"
+#include "server/config/config.h"
 
 static bool is_mode(const char *value)
 {

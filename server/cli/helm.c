@@ -1,9 +1,9 @@
 #include "server/cli/helm.h"
 
 #include "policy/cluster/helm_release.h"
-#include "server/cli/environment.h"
-#include "server/cli/program.h"
-#include "server/codec/json.h"
+#include "server/base/environment.h"
+#include "server/base/program.h"
+#include "server/document/json.h"
 
 static bool agree(const struct arguments *arguments, enum flag flag, const char **setting,
                   const char *variable, struct error *error)

@@ -3,8 +3,8 @@
 
 #include "policy/headroom/release.h"
 #include "server/cli/flags.h"
-#include "server/cli/helm_arguments.h"
-#include "server/cli/manifests.h"
+#include "server/helm/arguments.h"
+#include "server/helm/manifests.h"
 
 /* Reads what follows `--`, and makes Helm and Berth agree on the cluster and the namespace. */
 bool helm_command_read(struct arena *arena, const struct arguments *arguments, struct helm_arguments *helm,

@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "server/cli/environment.h"
+#include "server/base/environment.h"
 
 enum exit_status output_print(const struct buffer *text, enum exit_status status)
 {

@@ -1,9 +1,9 @@
 /* The configuration of `berth serve`, which follows its file. */
 #pragma once
 
-#include "server/base/live_config.h"
 #include "server/base/reload.h"
 #include "server/cli/command.h"
+#include "server/config/live_config.h"
 
 /* Start with all zeroes, do not copy it, and free `live` at the end. */
 struct serve_config {

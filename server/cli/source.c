@@ -1,6 +1,6 @@
 #include "server/cli/source.h"
 
-#include "server/cluster/nodes_lease.h"
+#include "server/records/nodes_lease.h"
 
 #define LEASE_TIMEOUT_MS (10 * SECOND_MS)
 

@@ -1,8 +1,8 @@
 /* Where a command's evidence comes from: --snapshot, or one list of a live cluster. */
 #pragma once
 
+#include "server/cache/cache.h"
 #include "server/cli/command.h"
-#include "server/cluster/cache.h"
 #include "server/codec/report.h"
 
 /* Start with all zeroes, and do not copy it. */

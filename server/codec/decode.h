@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/model/kind.h"
-#include "server/codec/json.h"
+#include "server/document/json.h"
 
 /* By the document's own apiVersion and kind. KIND_OTHER for what Berth does not read. */
 enum kind decode_kind(const struct json *document);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/model/selector.h"
-#include "server/codec/writer.h"
+#include "server/document/writer.h"
 
 /* The `metadata` member of a merge patch. A NULL value removes its annotation. */
 void patch_write_metadata(struct writer *writer, const char *version, label_set annotations);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/headroom/headroom.h"
-#include "server/codec/writer.h"
+#include "server/document/writer.h"
 
 /* What a report says of all its workloads together. */
 struct report {

@@ -1,7 +1,7 @@
 #include "server/codec/review.h"
 
 #include "server/codec/decode.h"
-#include "server/codec/writer.h"
+#include "server/document/writer.h"
 
 #define API_VERSION "admission.k8s.io/v1"
 #define KIND "AdmissionReview"

@@ -3,7 +3,7 @@
 
 #include "policy/model/kind.h"
 #include "server/base/buffer.h"
-#include "server/codec/json.h"
+#include "server/document/json.h"
 
 /* It borrows from the document. Text that the request lacks is "". */
 struct review {

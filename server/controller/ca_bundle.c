@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "server/codec/writer.h"
-#include "server/kube/base64.h"
+#include "server/base/base64.h"
+#include "server/document/writer.h"
 
 static const struct kind_info CONFIGURATION_KIND = {"ValidatingWebhookConfiguration",
                                                     "admissionregistration.k8s.io/v1",

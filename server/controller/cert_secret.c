@@ -1,8 +1,8 @@
 #include "server/controller/cert_secret.h"
 
-#include "server/codec/writer.h"
+#include "server/base/base64.h"
+#include "server/document/writer.h"
 #include "server/kube/access.h"
-#include "server/kube/base64.h"
 
 static const struct kind_info SECRET_KIND = {"Secret", "v1", "secrets", .namespaced = true};
 static const char LAYOUT_KEY[] = "layout", LAYOUT[] = "berth.certs.v1";

@@ -3,8 +3,8 @@
 
 #include "certs/renewal.h"
 #include "server/audit/log.h"
-#include "server/base/live_config.h"
-#include "server/cluster/cache.h"
+#include "server/cache/cache.h"
+#include "server/config/live_config.h"
 
 struct certificate_setup {
     const char *secret; /* NULL when Berth does not manage its certificates */

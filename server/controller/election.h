@@ -1,7 +1,7 @@
 /* Leader election by a Lease, as client-go does it. Its own thread renews, so long passes cost no term. */
 #pragma once
 
-#include "server/base/config.h"
+#include "server/config/config.h"
 #include "server/kube/client.h"
 
 #define LEADER_LEASE "berth-leader"

@@ -4,7 +4,7 @@
 
 #include "policy/base/hash.h"
 #include "server/base/clock.h"
-#include "server/codec/writer.h"
+#include "server/document/writer.h"
 
 static const struct kind_info EVENT_KIND = {"Event", "v1", "events", .namespaced = true};
 

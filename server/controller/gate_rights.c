@@ -1,6 +1,6 @@
 /* Asks the API server whether Berth may release its gate, so that every replica's verdicts can say if not. */
-#include "server/codec/writer.h"
 #include "server/controller/reconciler.h"
+#include "server/document/writer.h"
 
 #define ASK_TIMEOUT_MS (3 * SECOND_MS)
 #define RECHECK_MISSING_MS (10 * SECOND_MS)

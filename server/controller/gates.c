@@ -1,9 +1,9 @@
 /* Removes Berth's scheduling gate from the pods that policy/stagger/gates.h says may start. */
 #include "server/base/clock.h"
 #include "server/base/metrics.h"
-#include "server/codec/writer.h"
 #include "server/controller/event.h"
 #include "server/controller/start_record.h"
+#include "server/document/writer.h"
 
 static const struct metric GATED = {.name = "berth_gated_pods",
                                     .help =

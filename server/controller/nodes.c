@@ -3,9 +3,9 @@
  * been missing. Every replica reads that back, so that all of them find a node overdue at the same moment.
  */
 #include "server/base/metrics.h"
-#include "server/cluster/gather.h"
-#include "server/cluster/nodes_lease.h"
+#include "server/cache/gather.h"
 #include "server/controller/event.h"
+#include "server/records/nodes_lease.h"
 
 #define READ_TIMEOUT_MS (5 * SECOND_MS)
 #define RELIST_MS (10 * SECOND_MS)

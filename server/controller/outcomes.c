@@ -8,9 +8,9 @@
 #include "server/audit/outcome_line.h"
 #include "server/base/clock.h"
 #include "server/base/metrics.h"
-#include "server/codec/logbook_record.h"
 #include "server/controller/election.h"
 #include "server/controller/event.h"
+#include "server/records/logbook_record.h"
 
 #define LOGBOOK_LEASE "berth-rollouts"
 

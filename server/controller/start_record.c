@@ -1,8 +1,8 @@
 #include "server/controller/start_record.h"
 
 #include "server/base/clock.h"
-#include "server/codec/writer.h"
 #include "server/controller/write.h"
+#include "server/document/writer.h"
 
 /* A start is recorded first, and made within this time. */
 #define RELEASE_LAG_MS (10 * SECOND_MS)

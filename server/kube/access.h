@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/base/buffer.h"
-#include "server/codec/json.h"
+#include "server/document/json.h"
 
 /* A token or PEM text: in place, in a file that is read again from time to time, or neither. */
 struct material {

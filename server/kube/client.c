@@ -6,7 +6,7 @@
 
 #include "server/base/clock.h"
 #include "server/base/metrics.h"
-#include "server/codec/stream.h"
+#include "server/document/stream.h"
 #include "server/kube/account.h"
 #include "server/kube/transfer.h"
 

@@ -3,7 +3,7 @@
 
 #include "policy/model/kind.h"
 #include "server/base/buffer.h"
-#include "server/codec/json.h"
+#include "server/document/json.h"
 #include "server/kube/cancel.h"
 
 struct kube;

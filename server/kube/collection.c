@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "server/base/clock.h"
-#include "server/codec/json_stream.h"
+#include "server/document/json_stream.h"
 #include "server/kube/backoff.h"
 
 #define PAGE_SIZE "500"

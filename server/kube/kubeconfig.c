@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "server/codec/documents.h"
-#include "server/kube/base64.h"
+#include "server/base/base64.h"
+#include "server/document/documents.h"
 
 #define EXEC_GROUP "client.authentication.k8s.io"
 

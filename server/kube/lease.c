@@ -2,7 +2,7 @@
 
 #include "policy/base/timestamp.h"
 #include "server/base/clock.h"
-#include "server/codec/writer.h"
+#include "server/document/writer.h"
 #include "server/kube/account.h"
 
 const struct kind_info LEASE_KIND = {"Lease", "coordination.k8s.io/v1", "leases", .namespaced = true};

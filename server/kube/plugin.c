@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "server/base/base64.h"
 #include "server/base/clock.h"
-#include "server/codec/writer.h"
-#include "server/kube/base64.h"
+#include "server/document/writer.h"
 
 enum { LARGEST_OUTPUT = 1 << 20, MEMORY_LIMIT = 32 << 20, EXIT_POLL_MS = 5 };
 

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "server/base/clock.h"
-#include "server/codec/stream.h"
+#include "server/document/stream.h"
 
 #define CONNECT_MS (10 * SECOND_MS)
 enum { RECEIVE_BYTES = 64 << 10, KEEPALIVE_SECONDS = 30 };

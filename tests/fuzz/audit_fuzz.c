@@ -1,6 +1,6 @@
 /* Logs become a report whose counts add up, and which the same log given twice does not change. */
 #include "fuzz.h"
-#include "server/audit/report/report.h"
+#include "server/audit_report/report.h"
 
 FUZZ_WITH_JSON_MUTATOR
 

@@ -1,7 +1,7 @@
 /* A configuration file is taken whole or not at all, and what is taken is safe to calculate with. */
 #include "fuzz.h"
 #include "policy/stagger/queue.h"
-#include "server/codec/config_file.h"
+#include "server/config/config_file.h"
 
 static void start_some_rollouts(const struct stagger_group *group, struct arena *arena)
 {

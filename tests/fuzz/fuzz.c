@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "server/base/log.h"
-#include "server/codec/writer.h"
+#include "server/document/writer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/base/arena.h"
-#include "server/codec/json.h"
+#include "server/document/json.h"
 
 /* 2027-01-05T10:30:00Z. The wall clock stands still there, so that an input always does the same. */
 #define FUZZ_NOW_MS INT64_C(1799145000000)

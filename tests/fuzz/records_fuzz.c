@@ -1,10 +1,10 @@
 /* What Berth keeps on Leases. Whatever it reads there and works on, it can write and read again. */
 #include "fuzz.h"
-#include "server/codec/nodes_record.h"
-#include "server/codec/order_record.h"
-#include "server/codec/queue_record.h"
 #include "server/controller/start_record.h"
 #include "server/controller/write.h"
+#include "server/records/nodes_record.h"
+#include "server/records/order_record.h"
+#include "server/records/queue_record.h"
 
 FUZZ_WITH_JSON_MUTATOR
 

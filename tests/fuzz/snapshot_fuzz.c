@@ -5,12 +5,12 @@
 #include "policy/suspension/fit.h"
 #include "policy/suspension/plan.h"
 #include "policy/workloads/change.h"
-#include "server/base/config.h"
 #include "server/base/zones.h"
-#include "server/cluster/cache.h"
+#include "server/cache/cache.h"
 #include "server/codec/decode.h"
-#include "server/codec/documents.h"
 #include "server/codec/report.h"
+#include "server/config/config.h"
+#include "server/document/documents.h"
 
 FUZZ_WITH_JSON_MUTATOR
 

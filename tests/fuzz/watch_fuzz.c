@@ -3,9 +3,9 @@
  * same error come out. The store's indexes stay true, and are empty once everything is deleted.
  */
 #include "fuzz.h"
-#include "server/cluster/store.h"
+#include "server/cache/store.h"
 #include "server/codec/decode.h"
-#include "server/codec/writer.h"
+#include "server/document/writer.h"
 #include "server/kube/collection.h"
 
 FUZZ_WITH_JSON_MUTATOR

@@ -3,8 +3,8 @@
  * the reader's chunks end in them.
  */
 #include "fuzz.h"
-#include "server/codec/documents.h"
-#include "server/codec/writer.h"
+#include "server/document/documents.h"
+#include "server/document/writer.h"
 
 enum { CHUNK_BYTES = 64 << 10 };
 

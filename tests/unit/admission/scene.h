@@ -1,7 +1,7 @@
 /* A cache with one node of 1 cpu, and reviews of Deployments in `shop`. */
 #pragma once
 
-#include "server/cluster/cache.h"
+#include "server/cache/cache.h"
 #include "server/codec/review.h"
 
 struct cache *scene_cache(void);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "server/codec/documents.h"
+#include "server/document/documents.h"
 
 struct arena *decoding_arena(void)
 {

@@ -1,0 +1,149 @@
+/* The API server logs one event for each stage of a request, with the annotations of its first review. */
+#include <stdlib.h>
+
+#include "policy/base/timestamp.h"
+#include "policy/model/kind.h"
+#include "server/audit_report/entry.h"
+#include "server/document/writer.h"
+
+#define ANNOTATION(key) BERTH_WEBHOOK "/" key
+#define DENIAL "admission webhook \"" BERTH_WEBHOOK "\" denied the request: "
+#define FAILED_OPEN "failed-open.validating.webhook.admission.k8s.io/"
+
+enum { CREATED = 201, FIRST_FAILURE = 300, TOO_MANY_REQUESTS = 429 };
+
+static const char *text_at(const struct json *event, const char *path)
+{
+    return json_string(json_at(event, path));
+}
+
+static const char *first_of(const char *text, const char *fallback)
+{
+    return text && text[0] ? text : fallback;
+}
+
+static const char *annotation(const struct json *event, const char *key)
+{
+    return json_string(json_get(json_get(event, "annotations"), key));
+}
+
+static bool failed_open(const struct json *event)
+{
+    JSON_FOR_EACH (member, json_get(event, "annotations"))
+        if (text_starts_with(json_key(member), FAILED_OPEN) && text_equal(json_string(member), BERTH_WEBHOOK))
+            return true;
+    return false;
+}
+
+static const char *kind_of(const char *resource)
+{
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (text_equal(KINDS[kind].plural, resource))
+            return KINDS[kind].name;
+    return first_of(resource, "");
+}
+
+/* A failed call has no annotation that tells. */
+static bool asks_for_dry_run(const char *uri)
+{
+    const char *query = uri ? strchr(uri, '?') : NULL;
+    return query && (text_starts_with(query, "?dryRun=All") || strstr(query, "&dryRun=All"));
+}
+
+static void read_request(const struct json *event, struct entry *entry)
+{
+    struct fact *fact = &entry->fact;
+    struct details *details = &entry->details;
+    entry->audit_id = first_of(text_at(event, "auditID"), "");
+    entry->object_uid = annotation(event, ANNOTATION("objectUid"));
+    entry->template = annotation(event, ANNOTATION("template"));
+    /* A webhook is told of the impersonated user only. */
+    fact->user =
+        first_of(text_at(event, "impersonatedUser.username"), first_of(text_at(event, "user.username"), ""));
+    fact->ns = first_of(text_at(event, "objectRef.namespace"), "");
+    fact->dry_run = asks_for_dry_run(text_at(event, "requestURI"));
+    details->uid = first_of(annotation(event, ANNOTATION("uid")), entry->audit_id);
+    details->kind = kind_of(text_at(event, "objectRef.resource"));
+    details->name =
+        first_of(annotation(event, ANNOTATION("name")), first_of(text_at(event, "objectRef.name"), ""));
+    details->subresource = text_at(event, "objectRef.subresource");
+}
+
+static void read_response(const struct json *event, struct arena *arena, struct entry *entry)
+{
+    int64_t code, seconds;
+    if (!json_integer(json_at(event, "responseStatus.code"), &code))
+        code = 0;
+    if (json_integer(json_at(event, "responseStatus.details.retryAfterSeconds"), &seconds) && seconds >= 0)
+        entry->fact.amount = saturating_multiply(seconds, SECOND_MS);
+    /* A server-side apply is a patch even when it creates. */
+    bool creates = text_equal(text_at(event, "verb"), "create") || code == CREATED;
+    entry->details.operation = creates ? "CREATE" : "UPDATE";
+
+    /* Any other failure's message may quote the object. The denial may be that of a later review. */
+    const char *message = text_at(event, "responseStatus.message");
+    if (text_starts_with(message, DENIAL)) {
+        entry->details.reasons = entry_split_lines(message + strlen(DENIAL), arena);
+        entry->fact.answer = code == TOO_MANY_REQUESTS ? ANSWER_DELAYED : ANSWER_REFUSED;
+    }
+    entry->fact.has_event = true;
+    entry->fact.failed = fact_admits(&entry->fact) && code >= FIRST_FAILURE;
+}
+
+static bool read_annotations(const struct json *event, struct fact *fact, struct error *error)
+{
+    fact->mode = annotation(event, ANNOTATION("mode"));
+    fact->rule = annotation(event, ANNOTATION("rule"));
+    fact->cause = annotation(event, ANNOTATION("cause"));
+    fact->generation = max64(0, strtoll(first_of(annotation(event, ANNOTATION("generation")), ""), NULL, 10));
+    if (!entry_read_choice("verdict", annotation(event, ANNOTATION("verdict")), JUDGED_NAMES, &fact->verdict,
+                           error) ||
+        !entry_read_choice("decision", annotation(event, ANNOTATION("decision")), ANSWER_NAMES, &fact->answer,
+                           error))
+        return false;
+    const char *would_refuse = annotation(event, ANNOTATION("wouldRefuse"));
+    fact->would_refuse =
+        would_refuse ? text_equal(would_refuse, "true")
+                     : fact->answer == ANSWER_REFUSED || (fact->verdict == JUDGED_STALLS && !fact->rule);
+    return true;
+}
+
+enum reading entry_from_api_event(const struct json *event, struct arena *arena, struct entry *entry,
+                                  struct error *error)
+{
+    const char *stage = text_at(event, "stage");
+    bool answered = annotation(event, ANNOTATION("verdict")), unanswered = failed_open(event);
+    if (!(text_equal(stage, "ResponseComplete") || text_equal(stage, "Panic")) || !(answered || unanswered))
+        return READING_FOREIGN;
+    *entry = (struct entry){
+        .fact = {
+            .type = FACT_API_EVENT, .amount = -1, .answer = ANSWER_FAILED_OPEN, .verdict = JUDGED_UNKNOWN}};
+    if (!entry_read_time(event, "requestReceivedTimestamp", entry, error) ||
+        (answered && !read_annotations(event, &entry->fact, error)))
+        return READING_BAD;
+    read_request(event, entry);
+    read_response(event, arena, entry);
+    entry_finish_review(entry, annotation(event, ANNOTATION("change")));
+    return READING_GOOD;
+}
+
+const struct json *api_event_excerpt(const struct json *event, struct arena *arena)
+{
+    static const char *const KEPT[] = {"auditID",   "requestReceivedTimestamp",
+                                       "verb",      "requestURI",
+                                       "user",      "impersonatedUser",
+                                       "sourceIPs", "userAgent",
+                                       "objectRef", "annotations"};
+    CLEANUP(buffer_free) struct buffer text = {0};
+    struct writer writer = {.out = &text};
+    write_object(&writer, NULL);
+    for (size_t i = 0; i < COUNT_OF(KEPT); i++)
+        if (json_get(event, KEPT[i]))
+            write_json(&writer, KEPT[i], json_get(event, KEPT[i]));
+    write_object(&writer, "responseStatus");
+    write_json(&writer, "code", json_at(event, "responseStatus.code"));
+    write_object_end(&writer);
+    write_object_end(&writer);
+    struct error unused;
+    return json_parse(arena, buffer_text(&text), text.length, &unused);
+}

@@ -1,0 +1,77 @@
+#include "server/audit_report/query.h"
+
+#include <strings.h>
+
+static bool allows(text_list list, const char *text)
+{
+    return list.count == 0 || text_listed(list, text);
+}
+
+/* The kind before the slash, or NULL. */
+static const char *kind_named(const char *workload)
+{
+    static const char *const SPELLINGS[][3] = {{"Deployment", "deployments", "deploy"},
+                                               {"StatefulSet", "statefulsets", "sts"},
+                                               {"Job", "jobs", "job"}};
+    size_t length = strcspn(workload, "./");
+    for (size_t kind = 0; kind < COUNT_OF(SPELLINGS); kind++)
+        for (size_t i = 0; i < COUNT_OF(SPELLINGS[kind]); i++)
+            if (strlen(SPELLINGS[kind][i]) == length &&
+                strncasecmp(workload, SPELLINGS[kind][i], length) == 0)
+                return SPELLINGS[kind][0];
+    return NULL;
+}
+
+bool query_is_workload(const char *text)
+{
+    const char *slash = strchr(text, '/');
+    return !slash || (kind_named(text) && slash[1] && !strchr(slash + 1, '/'));
+}
+
+static bool names_workload(const char *workload, const char *kind, const char *name)
+{
+    const char *slash = strchr(workload, '/');
+    return slash ? text_equal(slash + 1, name) && text_equal(kind_named(workload), kind)
+                 : text_equal(workload, name);
+}
+
+bool query_covers_place(const struct audit_query *query, const char *ns, const char *kind, const char *name)
+{
+    if (!allows(query->namespaces, ns))
+        return false;
+    FOR_EACH (workload, query->workloads)
+        if (names_workload(*workload, kind, name))
+            return true;
+    return query->workloads.count == 0;
+}
+
+bool query_covers_time(const struct audit_query *query, int64_t time_ms)
+{
+    return time_ms >= query->since_ms && time_ms < query->until_ms;
+}
+
+static bool asks_about_reviews(const struct audit_query *query)
+{
+    return query->users.count || query->verdicts.count || query->decisions.count || query->uid ||
+           query->dry_runs == DRY_RUNS_ONLY;
+}
+
+bool query_covers(const struct audit_query *query, const struct joined *write)
+{
+    const struct fact *fact = joined_lead(write);
+    if (!query_covers_time(query, fact->time_ms) ||
+        !allows(query->outcomes, ENDING_NAMES.items[joined_ending(write)]))
+        return false;
+    if (!write->has_decision)
+        return !asks_about_reviews(query);
+    bool answer_fits = allows(query->decisions, ANSWER_NAMES.items[fact->answer]) ||
+                       (fact->delayed && text_listed(query->decisions, "delayed"));
+    return answer_fits && allows(query->users, fact->user) &&
+           allows(query->verdicts, JUDGED_NAMES.items[fact->verdict]) && (!query->uid || fact->wanted) &&
+           query->dry_runs != (fact->dry_run ? DRY_RUNS_NEVER : DRY_RUNS_ONLY);
+}
+
+bool query_is_selective(const struct audit_query *query)
+{
+    return asks_about_reviews(query) || query->workloads.count || query->outcomes.count;
+}

@@ -1,0 +1,97 @@
+#include "server/audit_report/score.h"
+
+const struct advice_words ADVICE[ADVICE_COUNT] = {
+    [ADVICE_UNSAFE] = {"unsafe", "not safe"},
+    [ADVICE_SAFE] = {"safe", "safe"},
+    [ADVICE_TOO_LITTLE] = {"too-little-evidence", "too early"},
+    [ADVICE_ENFORCED] = {"enforced", "enforced"},
+    [ADVICE_FILTERED] = {"filtered", "no advice"},
+};
+
+enum prediction prediction_of(const struct joined *write)
+{
+    static const enum prediction BY_VERDICT[JUDGED_COUNT] = {
+        [JUDGED_FITS] = PREDICTION_FITS,         [JUDGED_AT_RISK] = PREDICTION_AT_RISK,
+        [JUDGED_STALLS] = PREDICTION_PASSED,     [JUDGED_UNKNOWN] = PREDICTION_UNCHECKED,
+        [JUDGED_SKIPPED] = PREDICTION_UNCHECKED,
+    };
+    const struct fact *decision = &write->decision;
+    if (!write->has_decision)
+        return PREDICTION_UNCHECKED;
+    if (!fact_can_have_outcome(decision))
+        return PREDICTION_NONE;
+    bool for_room = decision->would_refuse && !text_equal(decision->cause, STAGGER_CAUSE);
+    return for_room ? PREDICTION_WOULD_REFUSE : BY_VERDICT[decision->verdict];
+}
+
+const char *prediction_name(enum prediction prediction)
+{
+    static const char *const NAMES[] = {"wouldRefuse", "passed", "atRisk", "fits", "unchecked", NULL};
+    return NAMES[prediction];
+}
+
+const char *mistake_of(const struct joined *write)
+{
+    enum prediction prediction = prediction_of(write);
+    if (prediction == PREDICTION_WOULD_REFUSE && joined_ending(write) == ENDING_COMPLETED)
+        return "wrong-refusal";
+    return prediction == PREDICTION_FITS && joined_ending(write) == ENDING_STALLED ? "missed-stall" : NULL;
+}
+
+void score_add(struct score *score, const struct joined *write)
+{
+    const struct fact *decision = &write->decision;
+    enum prediction prediction = prediction_of(write);
+    if (decision->mode && (!score->mode || decision->time_ms > score->mode_time_ms)) {
+        score->mode = decision->mode;
+        score->mode_time_ms = decision->time_ms;
+    }
+    score->refused += decision->answer == ANSWER_REFUSED && !decision->dry_run;
+    if (prediction == PREDICTION_NONE)
+        return;
+    score->counts[prediction][joined_ending(write)]++;
+    /* What a rule lets through could not have been refused, so it proves nothing. */
+    score->trials += prediction != PREDICTION_UNCHECKED && joined_ending(write) == ENDING_COMPLETED &&
+                     !decision->rule && !text_equal(decision->mode, "enforce");
+}
+
+int64_t score_unproven(const struct score *score)
+{
+    const int64_t *refusals = score->counts[PREDICTION_WOULD_REFUSE];
+    return refusals[ENDING_FAILED] + refusals[ENDING_SUPERSEDED] + refusals[ENDING_NONE];
+}
+
+enum advice score_advice(const struct score *score, bool selective)
+{
+    const int64_t *refusals = score->counts[PREDICTION_WOULD_REFUSE];
+    if (refusals[ENDING_COMPLETED] > 0)
+        return ADVICE_UNSAFE;
+    if (selective)
+        return ADVICE_FILTERED;
+    if (text_equal(score->mode, "enforce"))
+        return ADVICE_ENFORCED;
+    bool enough = score->trials >= TRIALS_NEEDED && score_unproven(score) <= refusals[ENDING_STALLED];
+    return enough ? ADVICE_SAFE : ADVICE_TOO_LITTLE;
+}
+
+const char *score_explain(const struct score *score, enum advice advice, struct arena *arena)
+{
+    long long trials = score->trials, unproven = score_unproven(score);
+    long long wrong = score->counts[PREDICTION_WOULD_REFUSE][ENDING_COMPLETED];
+    switch (advice) {
+    case ADVICE_UNSAFE:
+        return arena_printf(arena, "would refuse %lld of %lld good rollout%s", wrong,
+                            (long long)max64(wrong, trials), plural(max64(wrong, trials)));
+    case ADVICE_SAFE:
+        return arena_printf(arena, "would refuse none of %lld good rollouts", trials);
+    case ADVICE_TOO_LITTLE:
+        return trials < TRIALS_NEEDED
+                   ? arena_printf(arena, "%lld good rollout%s seen, %d needed", trials, plural(trials),
+                                  TRIALS_NEEDED)
+                   : arena_printf(arena, "%lld would-be refusal%s unproven", unproven, plural(unproven));
+    case ADVICE_ENFORCED:
+        return arena_printf(arena, "refused %lld write%s", (long long)score->refused, plural(score->refused));
+    default:
+        return "the filters leave out rollouts";
+    }
+}

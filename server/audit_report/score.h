@@ -1,0 +1,47 @@
+/* Predictions against outcomes, and what they say about enforcing. */
+#pragma once
+
+#include "policy/base/arena.h"
+#include "server/audit_report/join.h"
+
+enum prediction {
+    PREDICTION_WOULD_REFUSE, /* admitted only because the mode is not enforce */
+    PREDICTION_PASSED,       /* `stalls`, but a rule or an override lets it through in every mode */
+    PREDICTION_AT_RISK,
+    PREDICTION_FITS,
+    PREDICTION_UNCHECKED, /* `unknown`, or an outcome without a decision */
+    PREDICTION_COUNT,
+    PREDICTION_NONE = PREDICTION_COUNT, /* no rollout began */
+};
+enum prediction prediction_of(const struct joined *write);
+/* wouldRefuse, passed, atRisk, fits, unchecked; NULL for none. */
+const char *prediction_name(enum prediction prediction);
+
+/* `wrong-refusal`, `missed-stall` or NULL. */
+const char *mistake_of(const struct joined *write);
+
+struct score {
+    const char *ns, *mode; /* the mode of its latest decision */
+    int64_t mode_time_ms;
+    int64_t counts[PREDICTION_COUNT][ENDING_COUNT];
+    int64_t refused;
+    int64_t trials; /* rollouts that completed after a verdict outside enforce mode: each could have been a
+                       wrong refusal */
+};
+void score_add(struct score *score, const struct joined *write);
+/* Would-be refusals that neither stalled nor completed. */
+int64_t score_unproven(const struct score *score);
+
+/* With none wrong in 30, the true rate is below 10% with 95% confidence. */
+enum { TRIALS_NEEDED = 30 };
+
+/* In the order of the scorecard. */
+enum advice { ADVICE_UNSAFE, ADVICE_SAFE, ADVICE_TOO_LITTLE, ADVICE_ENFORCED, ADVICE_FILTERED, ADVICE_COUNT };
+enum advice score_advice(const struct score *score, bool selective);
+
+struct advice_words {
+    const char *name, *label;
+};
+extern const struct advice_words ADVICE[ADVICE_COUNT];
+/* The evidence for the advice, in a few words. */
+const char *score_explain(const struct score *score, enum advice advice, struct arena *arena);

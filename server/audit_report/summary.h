@@ -1,0 +1,87 @@
+/* All that a report says. Its size depends on the number of namespaces, users and causes, not of lines. */
+#pragma once
+
+#include "policy/base/table.h"
+#include "server/audit_report/query.h"
+#include "server/audit_report/score.h"
+#include "server/document/json.h"
+
+struct tally {
+    const char *name;
+    int64_t count;
+};
+/* Most frequent first, once the summary is finished. */
+struct tallies {
+    struct table by_name;
+    VECTOR(struct tally *) list;
+};
+
+struct listed {
+    struct joined write;
+    struct details decision, outcome;
+};
+/* The newest writes of some sort. Newest first, once the summary is finished. */
+struct listing {
+    VECTOR(struct joined) kept;
+    SLICE(struct listed) shown;
+    int64_t total;
+    bool trimmed;
+};
+
+struct timeline {
+    int64_t start_ms, step_ms;
+    size_t steps;
+    int64_t (*counts)[ANSWER_COUNT];
+};
+
+/* A line of a file, with why it is unreadable, or with its content for --uid. */
+struct sighting {
+    const char *file;
+    size_t line;
+    const char *fault;
+    const struct json *content;
+};
+typedef VECTOR(struct sighting) sighting_vector;
+
+struct input_counts {
+    int64_t files, lines, foreign, copies, unreadable;
+    int64_t reviews, api_events, outcomes;
+    int64_t first_ms, last_ms; /* of all facts */
+    sighting_vector faults;    /* the first few */
+};
+
+struct audit_summary {
+    const struct audit_query *query;
+    struct arena *arena;
+    struct input_counts input;
+    sighting_vector wanted;
+
+    /* Dry runs count here and in `decisions`, and nowhere else. */
+    int64_t dry_runs;
+    int64_t first_ms, last_ms;
+    int64_t answers[ANSWER_COUNT], verdicts[JUDGED_COUNT];
+    int64_t writes, would_refuse, not_stored, dropped_lines, failed_background_writes;
+    int64_t delayed, waited_ms, longest_wait_ms;
+    struct tallies causes, rules, refused_users, overriding_users, delayed_namespaces, unchecked, background;
+    struct listing decisions, mistakes, refusals, overrides;
+    struct timeline timeline;
+
+    struct score total;
+    struct table scores_by_namespace;
+    VECTOR(struct score *) scores; /* by advice, then by name, once it is finished */
+};
+
+/* After the input is read, and before the first summary_add. */
+void summary_begin(struct audit_summary *summary);
+void summary_add(struct audit_summary *summary, const struct joined *write);
+/* For a background write or a count of dropped lines. */
+void summary_add_other(struct audit_summary *summary, const struct fact *fact);
+
+struct tape;
+void summary_finish(struct audit_summary *summary, struct tape *details);
+
+enum advice summary_advice(const struct audit_summary *summary, const struct score *score);
+/* The scorecard in a sentence. */
+const char *summary_headline(const struct audit_summary *summary);
+/* What makes the evidence incomplete, in sentences. */
+text_list summary_caveats(const struct audit_summary *summary);

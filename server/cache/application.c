@@ -1,0 +1,148 @@
+#include "server/cache/application.h"
+
+#include "server/base/clock.h"
+
+enum { BAD_REQUEST = 400 };
+
+static const struct kind_info APPLICATION = {"Application", "app.k8s.io/v1beta1", "applications",
+                                             .namespaced = true};
+
+struct search {
+    const struct app_query *query;
+    int64_t deadline_ms;
+    struct arena *arena;
+    struct app_contents *contents;
+    struct error *error;
+};
+
+static int64_t time_left_ms(int64_t deadline_ms)
+{
+    return max64(1, deadline_ms - clock_monotonic_ms());
+}
+
+/*
+ * What does not exist is a NULL document, and so is what is forbidden: that is also the answer to a user
+ * with few rights when the API is not installed.
+ */
+static bool get(const struct search *search, const char *path, const struct json **document)
+{
+    CLEANUP(kube_response_free) struct kube_response response = {0};
+    struct kube_request request = {.path = path, .timeout_ms = time_left_ms(search->deadline_ms)};
+    *document = NULL;
+    if (!kube_call(search->query->kube, &request, &response, search->error))
+        return response.status == KUBE_NOT_FOUND || response.status == KUBE_FORBIDDEN;
+    *document = json_parse(search->arena, buffer_text(&response.body), response.body.length, search->error);
+    return *document != NULL;
+}
+
+static bool get_application(const struct search *search, const struct json **application)
+{
+    CLEANUP(buffer_free) struct buffer path = {0};
+    kube_path(&path, &APPLICATION, search->query->ns, search->query->name);
+    if (path.failed)
+        return error_set(search->error, "out of memory");
+    return get(search, buffer_text(&path), application) ||
+           error_prefix(search->error, "cannot read Application %s", search->query->name);
+}
+
+static bool add_kind(const struct search *search, const struct kind_info *info, enum component_kind kind)
+{
+    const struct app_query *query = search->query;
+    struct collection collection = {.kube = query->kube,
+                                    .kind = info,
+                                    .ns = query->ns,
+                                    .labels = query->selector,
+                                    .timeout_ms = time_left_ms(search->deadline_ms)};
+    component_vector listed = {0};
+    if (!gather_components(&collection, kind, search->arena, &listed, search->error)) {
+        search->contents->rejected = collection.status == BAD_REQUEST;
+        return false;
+    }
+    FOR_EACH (component, listed)
+        if (!query->release || component_in_release(component, query->release))
+            APPEND(search->arena, search->contents->components, *component);
+    return true;
+}
+
+/* It comes from the cluster, and goes into a path. */
+static bool is_path_text(const char *text)
+{
+    return text && !text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-./")] && !strstr(text, "..");
+}
+
+/* A kind that the cluster does not serve has no objects. */
+static bool add_other_kind(const struct search *search, const char *group, const char *name)
+{
+    const struct json *document = NULL;
+    if (*group && is_path_text(group) &&
+        !get(search, arena_printf(search->arena, "/apis/%s", group), &document))
+        return error_prefix(search->error, "cannot look up the API group %s", group);
+    const char *version = *group ? json_string(json_at(document, "preferredVersion.groupVersion")) : "v1";
+    if (!is_path_text(version))
+        return true;
+    if (!get(search, arena_printf(search->arena, "/%s/%s", *group ? "apis" : "api", version), &document))
+        return error_prefix(search->error, "cannot look up the kinds of %s", version);
+    JSON_FOR_EACH (resource, json_get(document, "resources")) {
+        struct kind_info info = {name, version, json_string(json_get(resource, "name")),
+                                 .namespaced = json_is_true(json_get(resource, "namespaced"))};
+        if (text_equal(json_string(json_get(resource, "kind")), name) && is_path_text(info.plural) &&
+            !strchr(info.plural, '/'))
+            return add_kind(search, &info, COMPONENT_OTHER);
+    }
+    return true;
+}
+
+static bool found_something(const struct search *search)
+{
+    component_vector components = search->contents->components;
+    FOR_EACH (component, components)
+        if (component_assess(component, components, search->arena).readiness != READINESS_IGNORED)
+            return true;
+    return false;
+}
+
+static const char *group_of(const struct search *search, const struct json *entry)
+{
+    const struct json *group = json_get(entry, "group");
+    return component_group(json_string(group ? group : json_get(entry, "apiVersion")), search->arena);
+}
+
+bool application_read(const struct app_query *query, int64_t deadline_ms, struct arena *arena,
+                      struct app_contents *contents, struct error *error)
+{
+    struct search search = {query, deadline_ms, arena, contents, error};
+    *contents = (struct app_contents){0};
+    const struct json *application = NULL;
+    if (query->name && !get_application(&search, &application))
+        return false;
+    const struct json *kinds = json_at(application, "spec.componentKinds");
+    bool listed[COMPONENT_OTHER + 1] = {0};
+    JSON_FOR_EACH (entry, kinds)
+        listed[component_kind_named(group_of(&search, entry), json_string(json_get(entry, "kind")))] = true;
+    for (enum component_kind kind = 0; kind < COMPONENT_OTHER; kind++)
+        if ((listed[kind] || !json_first(kinds)) && !add_kind(&search, &COMPONENT_KINDS[kind], kind))
+            return false;
+
+    /* Other kinds are always ready, so Secrets and the like are read only to learn that anything exists. */
+    JSON_FOR_EACH (entry, kinds) {
+        const char *group = group_of(&search, entry), *name = json_string(json_get(entry, "kind"));
+        if (name && component_kind_named(group, name) == COMPONENT_OTHER && !found_something(&search) &&
+            !add_other_kind(&search, group, name))
+            return false;
+    }
+    return true;
+}
+
+component_vector application_pending_pods(const struct app_query *query, int64_t deadline_ms,
+                                          struct arena *arena)
+{
+    struct collection collection = {.kube = query->kube,
+                                    .kind = &COMPONENT_KINDS[COMPONENT_POD],
+                                    .ns = query->ns,
+                                    .fields = "status.phase=Pending",
+                                    .timeout_ms = time_left_ms(deadline_ms)};
+    component_vector pods = {0};
+    struct error ignored;
+    return gather_components(&collection, COMPONENT_POD, arena, &pods, &ignored) ? pods
+                                                                                 : (component_vector){0};
+}

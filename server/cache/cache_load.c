@@ -1,0 +1,114 @@
+/* Fills a cache from a saved snapshot. */
+#include "server/base/log.h"
+#include "server/cache/cache_state.h"
+#include "server/cache/progress.h"
+#include "server/cache/snapshot.h"
+#include "server/codec/decode.h"
+#include "server/document/documents.h"
+#include "server/document/text_input.h"
+
+struct loading {
+    struct cache *cache;
+    struct progress progress;
+    kind_set unreadable;
+    bool has_content;
+    size_t misspelt;
+    struct error first_misspelt;
+};
+
+static void note_if_misspelt(struct loading *loading, const struct json *object)
+{
+    struct error slip;
+    if (decode_check_foreign(object, &slip) || loading->misspelt++)
+        return;
+    const char *name = json_string(json_at(object, "metadata.name"));
+    error_prefix(&slip, "%.253s", name ? name : "one without a name");
+    loading->first_misspelt = slip;
+}
+
+static bool load_object(void *context, const struct json *object, struct arena *scratch, struct error *error)
+{
+    struct loading *loading = context;
+    loading->has_content = true;
+    progress_count(&loading->progress);
+    enum kind kind = decode_kind(object);
+    if (kind == KIND_OTHER)
+        note_if_misspelt(loading, object);
+    return kind == KIND_OTHER || store_put(loading->cache->store, kind, object, scratch, error) == STORE_OK;
+}
+
+static kind_set kinds_named(const char *names)
+{
+    kind_set kinds = 0;
+    while (names && *(names += strspn(names, ", "))) {
+        size_t length = strcspn(names, ", ");
+        for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+            if (strlen(KINDS[kind].name) == length && text_starts_with(names, KINDS[kind].name))
+                kinds |= KIND_BIT(kind);
+        names += length;
+    }
+    return kinds;
+}
+
+static bool load_list(void *context, const struct json *list, struct error *error)
+{
+    struct loading *loading = context;
+    struct cache *cache = loading->cache;
+    const struct json *annotations = json_at(list, "metadata.annotations");
+    loading->has_content = true;
+    loading->unreadable |= kinds_named(json_string(json_get(annotations, SNAPSHOT_UNREADABLE_KEY)));
+
+    const char *schema = json_string(json_get(annotations, SNAPSHOT_SCHEMA_KEY));
+    if (schema && !text_equal(schema, SNAPSHOT_SCHEMA))
+        return error_set(error, "%s is \"%s\", but this version reads %s", SNAPSHOT_SCHEMA_KEY, schema,
+                         SNAPSHOT_SCHEMA);
+    const char *expected_nodes = json_string(json_get(annotations, NODES_RECORD_KEY));
+    if (expected_nodes) {
+        buffer_clear(&cache->saved_expected_nodes);
+        buffer_add(&cache->saved_expected_nodes, expected_nodes);
+        if (!cache_note_expected_nodes(cache, expected_nodes, error))
+            return false;
+    }
+    const struct json *time = json_get(annotations, SNAPSHOT_TIME_KEY);
+    if (!time)
+        return true;
+    int64_t taken_ms;
+    const char *text = json_string(time);
+    if (!text)
+        return error_set(error, "%s must be text: a time in RFC 3339 form", SNAPSHOT_TIME_KEY);
+    if (!timestamp_parse(text, &taken_ms))
+        return error_set(error, "%s: \"%s\" is not a time in RFC 3339 form", SNAPSHOT_TIME_KEY, text);
+    cache->taken_ms = cache->dated ? min64(cache->taken_ms, taken_ms) : taken_ms;
+    cache->dated = true;
+    return true;
+}
+
+struct cache *cache_load(const char *path, struct error *error)
+{
+    struct loading loading = {.cache = cache_new(NULL, error), .progress = progress_start()};
+    if (!loading.cache)
+        return NULL;
+    struct document_visitor visitor = {.object = load_object, .list = load_list, .context = &loading};
+    bool ok = documents_read(path, &visitor, error) &&
+              (loading.has_content || error_set(error, "%s: the snapshot is empty", text_input_name(path)));
+    progress_clear(&loading.progress);
+    if (!ok) {
+        cache_free(loading.cache);
+        return NULL;
+    }
+    if (loading.misspelt)
+        log_write(LOG_WARNING, "%s: leaving out %zu object%s whose kind looks misspelt, first %s",
+                  text_input_name(path), loading.misspelt, plural((int64_t)loading.misspelt),
+                  loading.first_misspelt.text);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (loading.unreadable & KIND_BIT(kind)) {
+            cache_note_unreadable(loading.cache, kind,
+                                  &(struct error){"the snapshot was taken without them"});
+            log_write(LOG_WARNING, "%s was taken without the right to read %s", text_input_name(path),
+                      KINDS[kind].plural);
+        } else {
+            cache_note_current(loading.cache, kind, 0);
+        }
+    }
+    return loading.cache;
+}

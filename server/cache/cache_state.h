@@ -1,0 +1,50 @@
+/*
+ * The inside of a cache, for the files that fill it.
+ *
+ * `lock` guards the members below it. It is taken after the store's lock, never before. A writer
+ * changes the store first and then says that a kind is current, and it says that a kind is unreadable before
+ * it empties it, so that no reader trusts more than it sees.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "server/cache/cache.h"
+
+enum kind_standing { STANDING_UNREAD, STANDING_READ, STANDING_UNREADABLE };
+
+struct kind_state {
+    enum kind_standing standing;
+    int64_t contact_ms;    /* on the monotonic clock: the store was current then */
+    int64_t live_until_ms; /* on that clock: when its watch is overdue; 0 once it has broken */
+    struct error trouble;  /* the latest failure, or empty */
+};
+
+struct cache {
+    struct store *store;
+    struct kube *kube; /* NULL for a saved snapshot */
+    struct watchers *watchers;
+    bool dated; /* a saved snapshot's, as is the time */
+    int64_t taken_ms;
+    struct buffer saved_expected_nodes;
+    pthread_mutex_t lock;
+    bool filled;
+    int64_t live_limit_ms;
+    const char *missing_gate_right;
+    struct nodes_record expected_nodes;
+    struct kind_state kinds[KIND_COUNT];
+};
+
+struct cache *cache_new(struct kube *kube, struct error *error);
+
+int64_t cache_live_limit_ms(struct cache *cache);
+bool cache_is_unreadable(struct cache *cache, enum kind kind);
+
+void cache_note_current(struct cache *cache, enum kind kind, int64_t contact_ms);
+/* Call it before the kind is first noted as current, or a full cache would seem to have a broken watch. */
+void cache_note_live(struct cache *cache, enum kind kind, int64_t until_ms);
+void cache_note_unreadable(struct cache *cache, enum kind kind, const struct error *cause);
+void cache_note_trouble(struct cache *cache, enum kind kind, const struct error *cause);
+
+/* Ends the threads. Accepts NULL. */
+void watchers_stop(struct watchers *watchers);

@@ -1,0 +1,98 @@
+#include "server/cache/gather.h"
+
+#include "server/codec/component.h"
+
+struct gathering {
+    struct keeper keeper; /* first, so that `keep` finds the rest */
+    struct arena *arena;
+    void (*decode)(void *gathering);
+    VECTOR(const struct node *) nodes;
+    text_vector *skipped;
+    struct component blank;
+    component_vector *components;
+
+    const struct json *object;
+    struct arena *scratch;
+    struct error *error;
+    bool malformed, exhausted;
+};
+
+static const void *keep(struct keeper *keeper, const void *bytes, size_t size, bool is_text)
+{
+    (void)is_text;
+    return memcpy(arena_alloc(((struct gathering *)keeper)->arena, 1, size), bytes, size);
+}
+
+static void decode_node(void *context)
+{
+    struct gathering *gathering = context;
+    struct error cause;
+    const struct object *node = decode_kept_object(gathering->scratch, &gathering->keeper, KIND_NODE,
+                                                   gathering->object, NULL, &cause);
+    if (node)
+        APPEND(gathering->arena, gathering->nodes, (const struct node *)node);
+    else
+        APPEND(gathering->arena, *gathering->skipped, arena_printf(gathering->arena, "%s", cause.text));
+}
+
+static void decode_one_component(void *context)
+{
+    struct gathering *gathering = context;
+    struct component component = gathering->blank;
+    gathering->malformed = !decode_component(gathering->scratch, &gathering->keeper, gathering->object,
+                                             &component, gathering->error);
+    if (!gathering->malformed)
+        APPEND(gathering->arena, *gathering->components, component);
+}
+
+static void attempt_decoding(void *context)
+{
+    struct gathering *gathering = context;
+    gathering->exhausted = !arena_attempt(gathering->arena, gathering->decode, gathering);
+}
+
+static bool take(void *context, enum event_type type, const struct json *object, struct arena *scratch,
+                 struct error *error)
+{
+    (void)type;
+    struct gathering *gathering = context;
+    gathering->object = object;
+    gathering->scratch = scratch;
+    gathering->error = error;
+    /* Either arena may run out, and neither may unwind through the transfer. */
+    jmp_buf *outer = gathering->arena->on_exhaustion;
+    bool ended = arena_attempt(scratch, attempt_decoding, gathering);
+    gathering->arena->on_exhaustion = outer;
+    return ended && !gathering->exhausted ? !gathering->malformed : error_set(error, "out of memory");
+}
+
+static bool gather(struct collection *collection, struct gathering *gathering, struct error *error)
+{
+    struct collection listing = *collection;
+    listing.take = take;
+    listing.context = gathering;
+    bool listed = kube_list(&listing, error);
+    collection->status = listing.status;
+    return listed;
+}
+
+bool gather_nodes(struct collection *collection, struct arena *arena, node_list *nodes, text_vector *skipped,
+                  struct error *error)
+{
+    struct gathering gathering = {{keep}, arena, decode_node, .skipped = skipped};
+    collection->kind = &KINDS[KIND_NODE];
+    bool listed = gather(collection, &gathering, error);
+    BORROW(*nodes, gathering.nodes);
+    return listed;
+}
+
+bool gather_components(struct collection *collection, enum component_kind kind, struct arena *arena,
+                       component_vector *components, struct error *error)
+{
+    struct gathering gathering = {{keep},
+                                  arena,
+                                  decode_one_component,
+                                  .blank = {.kind = kind, .kind_name = collection->kind->name},
+                                  .components = components};
+    return gather(collection, &gathering, error);
+}

@@ -1,0 +1,34 @@
+#include "server/cache/listing.h"
+
+enum { LIST_ATTEMPTS = 3 };
+
+/* The server checks rights first, so it answers 403 even for an API that it lacks. Anyone may ask this. */
+static bool api_is_absent(const struct collection *collection)
+{
+    CLEANUP(buffer_free) struct buffer path = {0};
+    CLEANUP(kube_response_free) struct kube_response response = {0};
+    struct error ignored;
+    buffer_printf(&path, "/apis/%s", collection->kind->api_version);
+    struct kube_request request = {.path = buffer_text(&path), .cancel = collection->cancel};
+    return !path.failed && !kube_call(collection->kube, &request, &response, &ignored) &&
+           response.status == KUBE_NOT_FOUND;
+}
+
+enum listing list_kind(struct collection *collection, struct error *error)
+{
+    if (kube_list(collection, error))
+        return LISTED;
+    int status = collection->status;
+    if (!collection->kind->optional)
+        return status == KUBE_FORBIDDEN ? LISTING_UNREADABLE : LISTING_FAILED;
+    if (status == KUBE_NOT_FOUND || (status == KUBE_FORBIDDEN && api_is_absent(collection)))
+        return LISTING_ABSENT;
+    return status == KUBE_FORBIDDEN || status == KUBE_TOO_MANY_REQUESTS || status >= KUBE_SERVER_ERROR
+               ? LISTING_UNREADABLE
+               : LISTING_FAILED;
+}
+
+bool listing_starts_again(enum listing listing, const struct collection *collection, int *attempts)
+{
+    return listing == LISTING_FAILED && collection->status == KUBE_GONE && ++*attempts < LIST_ATTEMPTS;
+}

@@ -1,0 +1,207 @@
+/* `berth wait app`: all of an application's objects must be ready, and stay so. */
+#include "policy/headroom/pending.h"
+#include "server/base/clock.h"
+#include "server/cache/application.h"
+#include "server/cli/commands/wait.h"
+#include "server/cli/source.h"
+
+#define EVIDENCE_PATIENCE_MS (3 * SECOND_MS)
+enum { MOST_JUDGED = 5, FILL_POLL_MS = 50 };
+
+struct app_wait {
+    struct source *source;
+    struct config *config;
+    struct app_query query;
+    struct table last;              /* the last reading's components, by uid */
+    const struct component **stuck; /* by item of the last reading: its Pending pod, or NULL */
+    struct cache *cache;            /* of the whole cluster, so it is started only for an unschedulable pod */
+    int64_t cache_started_ms;
+};
+
+static void app_wait_free(struct app_wait *wait)
+{
+    cache_free(wait->cache);
+}
+
+static struct age_limits limits_of(const struct config *config)
+{
+    return (struct age_limits){config->live_max_age_ms, config->saved_max_age_ms};
+}
+
+static void start_cache(struct app_wait *wait)
+{
+    if (wait->cache_started_ms)
+        return;
+    /* A user with rights in one namespace only has done nothing wrong, and gets the scheduler's words. */
+    log_configure(LOG_ERROR, false);
+    struct error ignored;
+    wait->cache_started_ms = clock_monotonic_ms();
+    wait->cache = cache_watch(wait->query.kube, limits_of(wait->config), &ignored);
+    if (wait->cache)
+        source_adopt_expected_nodes(wait->source, wait->cache, wait->config);
+}
+
+static text_vector ask_headroom(struct app_wait *wait, const struct component *pod, struct arena *arena)
+{
+    start_cache(wait);
+    if (!wait->cache)
+        return (text_vector){0};
+    struct cache_view view;
+    cache_read(wait->cache, limits_of(wait->config), &view);
+    text_vector lines =
+        pending_pod_explain(&view.evidence, &wait->config->headroom, wait->query.ns, pod->name, arena);
+    cache_release(wait->cache);
+    return lines;
+}
+
+static void explain(void *context, struct arena *arena, struct wait_reading *reading)
+{
+    struct app_wait *wait = context;
+    size_t judged = 0;
+    for (size_t i = 0; i < reading->items.count; i++) {
+        const struct component *pod = wait->stuck[i];
+        struct wait_item *item = &reading->items.items[i];
+        item->explanation = (text_vector){0};
+        if (!pod)
+            continue;
+        text_vector lines =
+            pod->unschedulable && judged++ < MOST_JUDGED ? ask_headroom(wait, pod, arena) : (text_vector){0};
+        if (!text_equal(item->kind, "Pod"))
+            APPEND(arena, item->explanation,
+                   arena_printf(arena, "pod %s is Pending: %s", pod->name,
+                                lines.count ? lines.items[0] : pod->trouble));
+        for (size_t line = item->explanation.count; line < lines.count; line++)
+            APPEND(arena, item->explanation, lines.items[line]);
+    }
+}
+
+/* A short wait may end before the cache is filled. */
+static void explain_finally(void *context, struct arena *arena, struct wait_reading *reading)
+{
+    struct app_wait *wait = context;
+    while (wait->cache && !cache_filled(wait->cache) &&
+           clock_monotonic_ms() < wait->cache_started_ms + EVIDENCE_PATIENCE_MS)
+        cancel_wait(NULL, FILL_POLL_MS);
+    explain(wait, arena, reading);
+}
+
+/* One of the component's Pending pods that says what holds it up, and that no other item explains. */
+static const struct component *claim_pending_pod(const struct component *component, component_vector pending,
+                                                 struct table *explained)
+{
+    const struct component *chosen = NULL;
+    FOR_EACH (pod, pending) {
+        bool own = component->kind == COMPONENT_POD
+                       ? text_equal(pod->name, component->name)
+                       : selector_matches(&component->selector, pod->metadata.labels);
+        if (!own || !pod->trouble || pod->metadata.deleting || table_get(explained, pod->name))
+            continue;
+        table_put(explained, pod->name, explained);
+        chosen = chosen && chosen->unschedulable >= pod->unschedulable ? chosen : pod;
+    }
+    return chosen;
+}
+
+/* A crash and a restart between two readings leave a new transition time. */
+static bool has_relapsed(const struct app_wait *wait, const struct component *component)
+{
+    const struct component *before = table_get(&wait->last, component->metadata.uid);
+    return before && before->done && component->done && before->done_changed_ms != component->done_changed_ms;
+}
+
+static bool read_app(void *context, int64_t deadline_ms, struct arena *arena, struct wait_reading *reading,
+                     struct error *error)
+{
+    static const char *const STATES[] = {
+        [READINESS_READY] = "ready", [READINESS_WAITING] = "not-ready", [READINESS_FAILED] = "failed"};
+    struct app_wait *wait = context;
+    struct app_contents contents;
+    if (!application_read(&wait->query, deadline_ms, arena, &contents, error)) {
+        reading->hopeless = contents.rejected;
+        return false;
+    }
+    struct table seen = {.arena = arena}, explained = {.arena = arena};
+    component_vector pending = {0};
+    bool has_pending = false;
+    wait->stuck = NEW_ARRAY(arena, const struct component *, contents.components.count);
+    FOR_EACH (component, contents.components) {
+        struct assessment assessment = component_assess(component, contents.components, arena);
+        if (assessment.readiness == READINESS_IGNORED)
+            continue;
+        if (component->metadata.uid) {
+            reading->relapsed = reading->relapsed || has_relapsed(wait, component);
+            table_put(&seen, component->metadata.uid, component);
+        }
+        if (assessment.readiness != READINESS_READY &&
+            (component->selector.present || component->kind == COMPONENT_POD)) {
+            pending = has_pending ? pending : application_pending_pods(&wait->query, deadline_ms, arena);
+            has_pending = true;
+            wait->stuck[reading->items.count] = claim_pending_pod(component, pending, &explained);
+        }
+        APPEND(arena, reading->items,
+               {component->kind_name, component->name, assessment.readiness, STATES[assessment.readiness],
+                .detail = assessment.detail});
+    }
+    wait->last = seen;
+    explain(wait, arena, reading);
+    return true;
+}
+
+/* It becomes part of a selector, where a comma would change the meaning. */
+static bool is_label_value(const char *text)
+{
+    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.");
+    return length > 0 && length <= 63 && !text[length] && text[0] != '.';
+}
+
+/* Fills in what to select, and gives that in words. NULL with the cause. */
+static const char *read_query(const struct invocation *invocation, struct app_query *query,
+                              struct error *error)
+{
+    struct arena *arena = invocation->arena;
+    text_vector words = {0}, selectors = {0};
+    query->name = invocation->operands.count ? invocation->operands.items[0] : NULL;
+    query->release = flag_text(&invocation->arguments, FLAG_RELEASE);
+    if (query->name && !is_label_value(query->name)) {
+        error_set(error, "\"%.80s\" cannot be an app's name: use at most 63 letters, digits and inner . _ -",
+                  query->name);
+        return NULL;
+    }
+    if (query->name) {
+        APPEND(arena, words, arena_printf(arena, "app %s", query->name));
+        APPEND(arena, selectors, arena_printf(arena, "app.kubernetes.io/name=%s", query->name));
+    }
+    if (query->release)
+        APPEND(arena, words, arena_printf(arena, "release %s", query->release));
+    FOR_EACH (selector, invocation->arguments.values[FLAG_SELECTOR]) {
+        APPEND(arena, words, *selector);
+        APPEND(arena, selectors, *selector);
+    }
+    query->selector = selectors.count ? arena_join(arena, text_list_of(selectors), ",") : NULL;
+    if (words.count == 0)
+        error_set(error, "wait app needs a name, --release or --selector (see `berth wait app --help`)");
+    return words.count ? arena_join(arena, text_list_of(words), ", ") : NULL;
+}
+
+enum exit_status command_wait_app(struct invocation *invocation)
+{
+    struct error error;
+    const struct arguments *arguments = &invocation->arguments;
+    CLEANUP(source_close) struct source source = {0};
+    CLEANUP(app_wait_free) struct app_wait wait = {&source, .config = &invocation->config};
+    const char *words = read_query(invocation, &wait.query, &error);
+    if (!words || !source_open_flags(&source, arguments, &error))
+        return command_failed(&error);
+    const char *ns = flag_text(arguments, FLAG_NAMESPACE);
+    wait.query.kube = source.kube;
+    wait.query.ns = ns ? ns : source_namespace(&source);
+    struct wait_target target = {
+        .subject = arena_printf(invocation->arena, "%s in namespace %s", words, wait.query.ns),
+        .ns = wait.query.ns,
+        .stable_ms = flag_duration_ms(arguments, FLAG_STABLE_FOR),
+        .read = read_app,
+        .conclude = explain_finally,
+        .context = &wait,
+    };
+    return wait_for(invocation, &target);
+}

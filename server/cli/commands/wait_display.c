@@ -1,0 +1,274 @@
+#include "server/cli/commands/wait_display.h"
+
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "server/base/environment.h"
+#include "server/cli/output.h"
+#include "server/document/writer.h"
+
+#define WAIT_SCHEMA "berth.wait.v1"
+#define HEARTBEAT_MS MINUTE_MS /* some CI systems end a job that is silent */
+enum { ITEM_COLUMN = 2, NAME_COLUMN = 13, DEFAULT_ROWS = 24 };
+
+static const struct {
+    const char *name;
+    enum exit_status status;
+} RESULTS[] = {[WAIT_READY] = {"ready", EXIT_GO_AHEAD},
+               [WAIT_TIMED_OUT] = {"timeout", EXIT_WOULD_STALL},
+               [WAIT_FAILED] = {"failed", EXIT_WOULD_STALL},
+               [WAIT_UNKNOWN] = {"unknown", EXIT_BAD_INPUT}};
+static const enum style STYLES[] = {
+    [READINESS_READY] = STYLE_GREEN, [READINESS_WAITING] = STYLE_YELLOW, [READINESS_FAILED] = STYLE_RED};
+
+size_t wait_count(const struct wait_reading *reading, enum readiness readiness)
+{
+    size_t count = 0;
+    FOR_EACH (item, reading->items)
+        count += item->readiness == readiness;
+    return count;
+}
+
+struct wait_display wait_display_open(bool json)
+{
+    /* Some CI systems give their jobs a terminal, and keep every redraw in the log. */
+    bool live = !json && isatty(STDOUT_FILENO) && !text_equal(environment_value("TERM"), "dumb") &&
+                !environment_value("CI");
+    return (struct wait_display){.json = json, .live = live};
+}
+
+void wait_display_free(struct wait_display *display)
+{
+    arena_free(&display->arenas[0]);
+    arena_free(&display->arenas[1]);
+}
+
+static struct arena *begin_update(struct wait_display *display)
+{
+    display->current = !display->current;
+    struct arena *arena = &display->arenas[display->current];
+    arena_reset(arena);
+    display->said[display->current] = (struct table){.arena = arena};
+    return arena;
+}
+
+/* `text` must be in the update's arena. */
+static bool is_news(struct wait_display *display, const char *text)
+{
+    table_put(&display->said[display->current], text, display);
+    return !table_get(&display->said[!display->current], text);
+}
+
+static struct time_text seconds_text(int64_t duration_ms)
+{
+    return duration_ms < SECOND_MS ? (struct time_text){"0s"} : duration_format(duration_ms);
+}
+
+static bool all_ready(const struct wait_state *state)
+{
+    return state->reading.items.count > 0 &&
+           wait_count(&state->reading, READINESS_READY) == state->reading.items.count;
+}
+
+static const char *tally(const struct wait_state *state, struct arena *arena)
+{
+    if (!state->has_reading)
+        return "no answer from the cluster";
+    if (state->reading.items.count == 0)
+        return state->result == WAIT_READY ? "none to wait for" : "nothing found";
+    return arena_printf(arena, "%zu of %zu ready", wait_count(&state->reading, READINESS_READY),
+                        state->reading.items.count);
+}
+
+static const char *timed_tally(const struct wait_state *state, struct arena *arena)
+{
+    if (!all_ready(state) || !state->target->stable_ms || state->result == WAIT_READY)
+        return tally(state, arena);
+    return arena_printf(arena, "%s, stable for %s of %s", tally(state, arena),
+                        seconds_text(state->held_ms).text, duration_format(state->target->stable_ms).text);
+}
+
+static void add_explanation(struct page *page, const struct wait_item *item)
+{
+    FOR_EACH (line, item->explanation) {
+        page_move_to(page, NAME_COLUMN + 2);
+        page_paragraph(page, STYLE_DIM, NAME_COLUMN + 4, *line);
+    }
+}
+
+static const char *item_text(const struct wait_item *item, struct arena *arena)
+{
+    return arena_printf(arena, "%s %s: %s", item->kind, item->name, item->detail);
+}
+
+static void add_items(struct page *page, const struct wait_state *state, enum readiness readiness)
+{
+    FOR_EACH (item, state->reading.items) {
+        if (item->readiness != readiness)
+            continue;
+        page_move_to(page, ITEM_COLUMN);
+        page_add(page, STYLES[readiness], item->state);
+        page_move_to(page, NAME_COLUMN);
+        page_paragraph(page, STYLE_PLAIN, NAME_COLUMN + 2, item_text(item, page->arena));
+        add_explanation(page, item);
+    }
+}
+
+static void erase(struct wait_display *display, struct buffer *out)
+{
+    if (display->lines_drawn)
+        buffer_printf(out, "\033[%zuA\r\033[J", display->lines_drawn);
+    display->lines_drawn = 0;
+}
+
+/* A line that scrolls away or wraps could not be erased, so the page is cut to the window. */
+static void draw(struct wait_display *display, const struct page *page, struct buffer *out)
+{
+    struct winsize size;
+    size_t rows =
+        ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 ? size.ws_row : DEFAULT_ROWS;
+    buffer_add(out, "\033[?7l");
+    const char *line = buffer_text(&page->text);
+    for (const char *end; display->lines_drawn + 1 < rows && (end = strchr(line, '\n')); line = end + 1) {
+        buffer_append(out, line, (size_t)(end + 1 - line));
+        display->lines_drawn++;
+    }
+    buffer_add(out, "\033[?7h");
+}
+
+static void add_live(struct page *page, const struct wait_state *state)
+{
+    page_paragraph(page, STYLE_BOLD, 2,
+                   arena_printf(page->arena, "Waiting for %s: %s (%s)", state->target->subject,
+                                timed_tally(state, page->arena), seconds_text(state->elapsed_ms).text));
+    if (state->error)
+        page_paragraph(page, STYLE_RED, 2, arena_printf(page->arena, "trying again: %s", state->error));
+    add_items(page, state, READINESS_WAITING);
+    add_items(page, state, READINESS_READY);
+}
+
+static void add_stamped(struct page *page, const struct wait_state *state, const char *text)
+{
+    page_printf(page, STYLE_PLAIN, "[%s] %s", seconds_text(state->elapsed_ms).text, text);
+    page_end_line(page);
+}
+
+static void add_news(struct wait_display *display, struct page *page, const struct wait_state *state)
+{
+    struct arena *arena = page->arena;
+    FOR_EACH (item, state->reading.items) {
+        const char *text = item_text(item, arena);
+        if (is_news(display, arena_printf(arena, "%s\n%s", text,
+                                          arena_join(arena, text_list_of(item->explanation), "\n")))) {
+            add_stamped(page, state, text);
+            FOR_EACH (line, item->explanation)
+                add_stamped(page, state, arena_printf(arena, "  %s", *line));
+        }
+    }
+    bool changed = is_news(display, arena_printf(arena, "%s", tally(state, arena)));
+    if (changed || state->held_ms < display->held_ms || state->elapsed_ms - display->spoke_ms >= HEARTBEAT_MS)
+        add_stamped(
+            page, state,
+            arena_printf(arena, "waiting for %s: %s", state->target->subject, timed_tally(state, arena)));
+    display->held_ms = state->held_ms;
+    if (page->text.length)
+        display->spoke_ms = state->elapsed_ms;
+}
+
+/* Progress is not worth failing for. If the output is broken, the result will say so. */
+static void flush(struct buffer *out)
+{
+    fwrite(buffer_text(out), 1, out->length, stdout);
+    fflush(stdout);
+    buffer_clear(out);
+}
+
+static void warn(struct wait_display *display, const char *text)
+{
+    if (!is_news(display, text))
+        return;
+    CLEANUP(buffer_free) struct buffer out = {0};
+    erase(display, &out);
+    flush(&out);
+    buffer_add_printable(&out, text, false);
+    fprintf(stderr, "berth: warning: %s\n", buffer_text(&out));
+}
+
+static void warn_of_reading(struct wait_display *display, const struct wait_state *state, struct arena *arena)
+{
+    FOR_EACH (warning, state->reading.warnings)
+        warn(display, arena_printf(arena, "%s", *warning));
+}
+
+void wait_display_progress(struct wait_display *display, const struct wait_state *state)
+{
+    struct arena *arena = begin_update(display);
+    warn_of_reading(display, state, arena);
+    if (state->error && !display->live)
+        warn(display, arena_printf(arena, "trying again: %s", state->error));
+    CLEANUP(page_free) struct page page = page_open(arena);
+    CLEANUP(buffer_free) struct buffer out = {0};
+    if (display->live) {
+        add_live(&page, state);
+        erase(display, &out);
+        draw(display, &page, &out);
+        flush(&out);
+    } else if (!display->json) {
+        add_news(display, &page, state);
+        flush(&page.text);
+    }
+}
+
+static void write_result(struct buffer *out, const struct wait_state *state, const char *summary)
+{
+    struct writer writer = {.out = out, .indented = true};
+    write_object(&writer, NULL);
+    write_string(&writer, "schema", WAIT_SCHEMA);
+    write_bool(&writer, "ok", state->result == WAIT_READY);
+    write_string(&writer, "result", RESULTS[state->result].name);
+    write_string(&writer, "summary", summary);
+    write_integer(&writer, "elapsedMs", state->elapsed_ms);
+    write_string(&writer, "error", state->error);
+    write_array(&writer, "objects");
+    FOR_EACH (item, state->reading.items) {
+        write_object(&writer, NULL);
+        write_string(&writer, "kind", item->kind);
+        write_string(&writer, "namespace", state->target->ns);
+        write_string(&writer, "name", item->name);
+        write_bool(&writer, "ready", item->readiness == READINESS_READY);
+        write_string(&writer, "state", item->state);
+        write_string(&writer, "detail", item->detail);
+        write_texts(&writer, "explanation", text_list_of(item->explanation));
+        write_object_end(&writer);
+    }
+    write_array_end(&writer);
+    write_object_end(&writer);
+    buffer_add(out, "\n");
+}
+
+enum exit_status wait_display_result(struct wait_display *display, const struct wait_state *state)
+{
+    static const char *const OPENINGS[] = {[WAIT_READY] = "Ready",
+                                           [WAIT_TIMED_OUT] = "Timed out",
+                                           [WAIT_FAILED] = "Failed",
+                                           [WAIT_UNKNOWN] = "Gave up"};
+    struct arena *arena = begin_update(display);
+    warn_of_reading(display, state, arena);
+    const char *summary =
+        arena_printf(arena, "%s after %s waiting for %s: %s.", OPENINGS[state->result],
+                     seconds_text(state->elapsed_ms).text, state->target->subject, timed_tally(state, arena));
+    CLEANUP(page_free) struct page page = page_open(arena);
+    erase(display, &page.text);
+    if (display->json) {
+        write_result(&page.text, state, summary);
+    } else {
+        page_paragraph(&page, state->result == WAIT_READY ? STYLE_GREEN : STYLE_RED, 2, summary);
+        add_items(&page, state, READINESS_FAILED);
+        add_items(&page, state, READINESS_WAITING);
+    }
+    enum exit_status status = output_print(&page.text, RESULTS[state->result].status);
+    if (state->error)
+        log_write(LOG_ERROR, "%s", state->error);
+    return status;
+}

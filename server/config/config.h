@@ -1,0 +1,40 @@
+/* The settings of the configuration file. server/config/config_file.h reads them. */
+#pragma once
+
+#include "policy/admission/strictness.h"
+#include "policy/headroom/headroom.h"
+#include "policy/outcome/standstill.h"
+#include "policy/stagger/group.h"
+#include "policy/suspension/rules.h"
+#include "server/base/log.h"
+
+enum mode { MODE_OFF, MODE_AUDIT, MODE_WARN, MODE_ENFORCE };
+#define MODE_CHOICES "off, audit, warn or enforce"
+
+const char *mode_name(enum mode mode);
+/* False for NULL too. */
+bool mode_parse(const char *text, enum mode *mode) MUST_USE;
+
+/* Each is longer than the next. */
+struct election_timing {
+    int64_t lease_ms, renew_deadline_ms, retry_ms;
+};
+
+/* Text and lists live in the arena that the file was read into. */
+struct config {
+    enum mode mode;
+    enum log_level log_level;
+    text_list exempt_namespaces, exempt_users;
+    text_list dry_run_users; /* their dry-run refusals become warnings */
+    struct headroom_rules headroom;
+    struct strictness strict;
+    struct stagger_rules stagger;
+    struct outcome_rules outcomes;
+    struct suspension_rules suspension;
+    int64_t hold_ms;                           /* how long an admitted change holds its room */
+    int64_t live_max_age_ms, saved_max_age_ms; /* older evidence gives `unknown` */
+    struct election_timing election;
+    const char *berth_namespace; /* for commands whose -n names another */
+};
+
+struct config config_defaults(void);

@@ -1,0 +1,260 @@
+#include "server/document/documents.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "server/document/json_stream.h"
+#include "server/document/spool.h"
+#include "server/document/tree.h"
+#include "server/document/yaml_stream.h"
+
+#define LIST_SUFFIX "List"
+
+struct reading {
+    const struct document_visitor *visitor;
+    struct stream_sink sink;
+    struct arena item_arena, document_arena;
+    struct spool waiting;    /* items that need the kind of a list that has yet to give it */
+    const struct json *list; /* whose items are being visited */
+    size_t index;
+};
+
+/* YAML's flow style starts with a bracket too, but seldom quotes its first key. */
+static bool looks_like_json(const char *text)
+{
+    size_t opening = strspn(text, "[{ \t\r\n");
+    return memchr(text, '{', opening) && text[opening] == '"';
+}
+
+/* JSON documents may be followed by YAML, as when `---` stands between them. */
+static bool read_stream(FILE *file, const struct stream_sink *sink, struct error *error)
+{
+    CLEANUP(text_input_close) struct text_input input = {0};
+    if (!text_input_open(&input, file, error))
+        return false;
+    if (looks_like_json(buffer_text(&input.chunk))) {
+        CLEANUP(json_stream_free) struct json_stream stream = {.sink = sink, .position = FIRST_POSITION};
+        while (input.chunk.length) {
+            if (!json_stream_feed(&stream, input.chunk.bytes, input.chunk.length, &input.used, error))
+                return false;
+            if (input.used < input.chunk.length)
+                return yaml_stream_read(&input, sink, error);
+            if (!text_input_next(&input, error))
+                return false;
+        }
+        return json_stream_end(&stream, error);
+    }
+    return yaml_stream_read(&input, sink, error);
+}
+
+static const char *kind_of(const struct json *object)
+{
+    const char *kind = json_string(json_get(object, "kind"));
+    return kind && *kind ? kind : NULL;
+}
+
+/* The length of a list's kind without the suffix: 0 for a plain List, -1 for anything else. */
+static int item_kind_length(const struct json *list)
+{
+    const char *kind = kind_of(list);
+    int length = kind ? (int)strlen(kind) - (int)strlen(LIST_SUFFIX) : -1;
+    return length >= 0 && text_equal(kind + length, LIST_SUFFIX) ? length : -1;
+}
+
+static const struct json *with_list_type(struct arena *arena, const struct json *item,
+                                         const struct json *list)
+{
+    int length = item_kind_length(list);
+    if (length <= 0 || json_type(item) != JSON_OBJECT)
+        return item;
+    const char *api_version = json_string(json_get(list, "apiVersion"));
+    if (api_version && !json_get(item, "apiVersion"))
+        item = tree_with_string(arena, item, "apiVersion", api_version);
+    if (!item || kind_of(item))
+        return item;
+    char kind[128];
+    snprintf(kind, sizeof kind, "%.*s", length, kind_of(list));
+    return tree_with_string(arena, item, "kind", kind);
+}
+
+static bool visit(struct reading *reading, const struct json *value, const struct json *list,
+                  struct error *error);
+
+/* Its items are still there if it is inside another list, or if they were an anchor or an alias. */
+static bool visit_list(struct reading *reading, const struct json *list, struct error *error)
+{
+    const struct json *items = json_type(list) == JSON_ARRAY ? list : json_get(list, "items");
+    if (items && json_type(items) != JSON_ARRAY)
+        return error_set(error, "items must be a list");
+    size_t index = 0;
+    JSON_FOR_EACH (item, items) {
+        if (!visit(reading, item, list, error))
+            return error_prefix(error, "items[%zu]", index);
+        index++;
+    }
+    return !reading->visitor->list || reading->visitor->list(reading->visitor->context, list, error);
+}
+
+static bool is_list(const struct json *value)
+{
+    const struct json *items = json_get(value, "items");
+    if (json_type(value) == JSON_ARRAY)
+        return true;
+    /* A custom resource may have a field named items, or a kind that ends in List, but it has a name. */
+    if (json_at(value, "metadata.name"))
+        return text_equal(kind_of(value), LIST_SUFFIX);
+    return item_kind_length(value) >= 0 || json_type(items) == JSON_ARRAY;
+}
+
+static bool visit(struct reading *reading, const struct json *value, const struct json *list,
+                  struct error *error)
+{
+    enum json_type type = json_type(value);
+    if (type == JSON_ABSENT || (type == JSON_OBJECT && !json_first(value)))
+        return true;
+    if (is_list(value))
+        return visit_list(reading, value, error);
+    if (type == JSON_STRING && strstr(json_string(value), NO_BREAK_SPACE))
+        return error_set(error, "expected a Kubernetes object: " NO_BREAK_SPACE_ADVICE);
+    if (type != JSON_OBJECT)
+        return error_set(error, "expected a Kubernetes object, found \"%.60s\"",
+                         type == JSON_STRING   ? json_string(value)
+                         : type == JSON_NUMBER ? tree_number_text(value).text
+                         : json_is_true(value) ? "true"
+                                               : "false");
+    value = with_list_type(reading->sink.item_arena, value, list);
+    if (!value)
+        return tree_too_large(reading->sink.item_arena, error);
+    if (!kind_of(value))
+        return error_set(error, "not a Kubernetes object: it has no kind");
+    return reading->visitor->object(reading->visitor->context, value, reading->sink.item_arena, error);
+}
+
+static bool visit_item(void *context, const struct json *item, struct item_place place, struct error *error)
+{
+    struct reading *reading = context;
+    bool ok = visit(reading, item, reading->list, error) ||
+              error_prefix(error, "line %zu, items[%zu]", place.line, place.index);
+    arena_reset(&reading->item_arena);
+    return ok;
+}
+
+static bool on_item(void *context, const struct json *item, const struct json *head, size_t line,
+                    struct error *error)
+{
+    struct reading *reading = context;
+    struct item_place place = {line, reading->index++};
+    reading->list = head;
+    if (kind_of(item) || (is_list(head) && kind_of(head) && json_get(head, "apiVersion")))
+        return visit_item(reading, item, place, error);
+    bool ok = spool_add(&reading->waiting, item, place, error);
+    arena_reset(&reading->item_arena);
+    return ok;
+}
+
+static bool on_document(void *context, const struct json *document, size_t line, struct error *error)
+{
+    struct reading *reading = context;
+    reading->list = document;
+    reading->index = 0;
+    if (!is_list(document))
+        spool_free(&reading->waiting); /* they were a custom resource's own data */
+    bool ok = spool_drain(&reading->waiting, reading->sink.item_arena, visit_item, reading, error) &&
+              (visit(reading, document, NULL, error) || error_prefix(error, "line %zu", line));
+    arena_reset(&reading->item_arena);
+    arena_reset(&reading->document_arena);
+    return ok;
+}
+
+static bool read_opened(FILE *file, const char *name, const struct document_visitor *visitor,
+                        struct error *error)
+{
+    struct reading reading = {.visitor = visitor, .item_arena = OBJECT_ARENA, .document_arena = OBJECT_ARENA};
+    reading.sink =
+        (struct stream_sink){.item = on_item,
+                             .document = on_document,
+                             .context = &reading,
+                             .item_arena = visitor->keep ? visitor->keep : &reading.item_arena,
+                             .document_arena = visitor->keep ? visitor->keep : &reading.document_arena};
+    bool ok = read_stream(file, &reading.sink, error) || error_prefix(error, "%s", name);
+    spool_free(&reading.waiting);
+    arena_free(&reading.item_arena);
+    arena_free(&reading.document_arena);
+    return ok;
+}
+
+static bool read_file(const char *path, const struct document_visitor *visitor, struct error *error)
+{
+    return read_opened(text_input_file(path), text_input_name(path), visitor, error);
+}
+
+bool documents_read_text(const char *name, const char *text, size_t length,
+                         const struct document_visitor *visitor, struct error *error)
+{
+    return length == 0 || read_opened(fmemopen((char *)text, length, "r"), name, visitor, error);
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return !text_equal(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static int is_manifest(const struct dirent *entry)
+{
+    const char *extension = strrchr(entry->d_name, '.');
+    return entry->d_name[0] != '.' && extension &&
+           (!strcasecmp(extension, ".yaml") || !strcasecmp(extension, ".yml") ||
+            !strcasecmp(extension, ".json"));
+}
+
+static bool read_entry(const char *folder, const char *name, const struct document_visitor *visitor,
+                       struct error *error)
+{
+    CLEANUP(buffer_free) struct buffer path = {0};
+    buffer_printf(&path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
+    if (path.failed)
+        return error_set(error, "out of memory");
+    return is_folder(buffer_text(&path)) || read_file(buffer_text(&path), visitor, error);
+}
+
+bool documents_read(const char *path, const struct document_visitor *visitor, struct error *error)
+{
+    if (!is_folder(path))
+        return read_file(path, visitor, error);
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_manifest, alphasort);
+    if (count < 0)
+        return error_set(error, "%s: %s", path, strerror(errno));
+    bool ok = count > 0 || error_set(error, "%s: the folder has no .yaml, .yml or .json file", path);
+    for (int i = 0; i < count; i++) {
+        ok = ok && read_entry(path, entries[i]->d_name, visitor, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return ok;
+}
+
+static bool keep_only_document(void *context, const struct json *document, size_t line, struct error *error)
+{
+    const struct json **root = context;
+    if (*root)
+        return error_set(error, "line %zu: a second document starts here, but the file may have only one",
+                         line);
+    *root = document;
+    return true;
+}
+
+bool document_load(struct arena *arena, const char *path, const struct json **root, struct error *error)
+{
+    *root = NULL;
+    struct stream_sink sink = {.document = keep_only_document, .context = root, .document_arena = arena};
+    /* JSON goes through the YAML reader too, which notes lines and finds repeated keys. */
+    CLEANUP(text_input_close) struct text_input input = {0};
+    return (text_input_open(&input, text_input_file(path), error) &&
+            yaml_stream_read(&input, &sink, error)) ||
+           error_prefix(error, "%s", text_input_name(path));
+}

@@ -1,0 +1,103 @@
+#include "server/helm/manifests.h"
+
+#include "server/codec/decode.h"
+#include "server/document/documents.h"
+
+/* Unlike a snapshot's items, all of them stay in memory. */
+enum { MANIFEST_BYTES = 512 << 20 };
+
+static const char *const UNJUDGED_KINDS[] = {"DaemonSet", "Pod", "ReplicaSet", "ReplicationController",
+                                             "Rollout"};
+
+static void note_if_unjudged(struct manifests *manifests, const struct json *document)
+{
+    const char *kind = json_string(json_get(document, "kind"));
+    const char *name = json_string(json_at(document, "metadata.name"));
+    const char *hook = json_string(json_get(json_at(document, "metadata.annotations"), "helm.sh/hook"));
+    if (text_listed((text_list){UNJUDGED_KINDS, COUNT_OF(UNJUDGED_KINDS)}, kind) &&
+        !text_starts_with(hook, "test"))
+        APPEND(manifests->arena, manifests->unjudged,
+               arena_printf(manifests->arena,
+                            "%s %s is not judged: Berth simulates Deployments, StatefulSets and Jobs", kind,
+                            name ? name : "without a name"));
+}
+
+/* It would be judged as a new workload, or in a namespace without quotas. */
+static bool check_rendered(const struct json *document, const char *path, struct arena *arena,
+                           struct error *error)
+{
+    const struct json *value = json_at(document, path);
+    const char *text = json_string(value);
+    return !text || !strpbrk(text, "{$") ||
+           error_set(error, "%s is \"%.80s\"; render the template first", json_place(arena, document, value),
+                     text);
+}
+
+static const char *key_of(const struct manifests *manifests, const struct object *object)
+{
+    return arena_printf(manifests->arena, "%d/%s/%s", (int)object->kind, object->ns, object->name);
+}
+
+/* The last of two objects with one name wins, as in `kubectl apply`. Hook Jobs may share a name. */
+static void keep(struct manifests *manifests, const struct object *object)
+{
+    const char *key = key_of(manifests, object);
+    size_t *index = table_get(&manifests->by_name, key);
+    if (index && object->kind != KIND_JOB) {
+        manifests->objects.items[*index] = object;
+        return;
+    }
+    index = NEW(manifests->arena, size_t);
+    *index = manifests->objects.count;
+    manifests->by_name.arena = manifests->arena;
+    table_put(&manifests->by_name, key, index);
+    APPEND(manifests->arena, manifests->objects, object);
+}
+
+static bool add_document(void *context, const struct json *document, struct arena *scratch,
+                         struct error *error)
+{
+    struct manifests *manifests = context;
+    manifests->documents++;
+    note_if_unjudged(manifests, document);
+    enum kind kind = decode_kind(document);
+    if (kind == KIND_OTHER) /* a misspelt Deployment must not pass unjudged */
+        return decode_check_foreign(document, error);
+    if (!check_rendered(document, "metadata.name", scratch, error) ||
+        !check_rendered(document, "metadata.namespace", scratch, error))
+        return false;
+    const struct object *object =
+        decode_object(manifests->arena, kind, document, manifests->default_ns, error);
+    if (object)
+        keep(manifests, object);
+    return object != NULL;
+}
+
+/* The text is NULL for a file. */
+static bool read_within_limit(struct manifests *manifests, const char *name, const char *text,
+                              struct error *error)
+{
+    struct document_visitor visitor = {
+        .object = add_document, .context = manifests, .keep = manifests->arena};
+    size_t usual_limit = manifests->arena->limit;
+    manifests->arena->limit = MANIFEST_BYTES;
+    bool ok = text ? documents_read_text(name, text, strlen(text), &visitor, error)
+                   : documents_read(name, &visitor, error);
+    manifests->arena->limit = usual_limit;
+    return ok;
+}
+
+bool manifests_read(struct manifests *manifests, const char *path, struct error *error)
+{
+    return read_within_limit(manifests, path, NULL, error);
+}
+
+bool manifests_read_text(struct manifests *manifests, const char *name, const char *text, struct error *error)
+{
+    return read_within_limit(manifests, name, text, error);
+}
+
+bool manifests_have(const struct manifests *manifests, const struct object *object)
+{
+    return table_get(&manifests->by_name, key_of(manifests, object)) != NULL;
+}
