@@ -1,5 +1,8 @@
 #include "server/cli/command.h"
 
+#include <errno.h>
+#include <stdio.h>
+
 #include "server/config/config_file.h"
 
 #define LIVE_FLAGS (FLAG_BIT(FLAG_CONFIG) | FLAG_BIT(FLAG_KUBECONFIG) | FLAG_BIT(FLAG_CONTEXT))
@@ -196,4 +199,17 @@ bool command_configure(struct arena *arena, const struct arguments *arguments, s
         config->strict = (struct strictness){on, on, on, on, on};
     }
     return true;
+}
+
+enum exit_status output_print(const struct buffer *text, enum exit_status status)
+{
+    if (text->failed) {
+        log_write(LOG_ERROR, "out of memory for the output");
+        return EXIT_BAD_INPUT;
+    }
+    if (fwrite(buffer_text(text), 1, text->length, stdout) == text->length && fflush(stdout) == 0)
+        return status;
+    if (errno != EPIPE) /* a reader such as `head` has seen enough */
+        log_write(LOG_ERROR, "cannot write to standard output: %s", strerror(errno));
+    return EXIT_BAD_INPUT;
 }

@@ -1,6 +1,7 @@
 /* The subcommands. One table drives dispatch, the check of flags, and the help. */
 #pragma once
 
+#include "server/base/buffer.h"
 #include "server/cli/flags.h"
 #include "server/config/config.h"
 
@@ -55,3 +56,6 @@ enum exit_status command_failed(const struct error *error);
 /* Reads --config into the arena, and lets the flags override it. */
 bool command_configure(struct arena *arena, const struct arguments *arguments, struct config *config,
                        struct error *error) MUST_USE;
+
+/* Gives `status`, or EXIT_BAD_INPUT if the text could not be built or written. */
+enum exit_status output_print(const struct buffer *text, enum exit_status status) MUST_USE;

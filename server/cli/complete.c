@@ -1,6 +1,6 @@
 #include "server/cli/complete.h"
 
-#include "server/cli/output.h"
+#include "server/output/terminal.h"
 
 struct completion {
     struct arena *arena;

@@ -2,7 +2,7 @@
 
 #include "server/cli/complete.h"
 #include "server/cli/help.h"
-#include "server/cli/output.h"
+#include "server/output/terminal.h"
 
 static enum exit_status misused(struct error *error, const struct command *command)
 {

@@ -6,7 +6,8 @@
 
 #include "server/audit_report/report.h"
 #include "server/base/clock.h"
-#include "server/cli/audit_page.h"
+#include "server/cli/command.h"
+#include "server/output/audit_text.h"
 
 enum { LISTED_AS_TEXT = 10, LISTED_AS_DATA = 1000 };
 
@@ -74,14 +75,14 @@ static bool save(const char *path, const struct buffer *page, struct error *erro
 static enum exit_status print_summary(const struct invocation *invocation,
                                       const struct audit_summary *summary)
 {
-    CLEANUP(page_free) struct page page = page_open(invocation->arena);
+    CLEANUP(terminal_free) struct terminal terminal = terminal_open(invocation->arena);
     if (command_wants_json(invocation))
-        report_write_json(&page.text, summary, true);
+        report_write_json(&terminal.text, summary, true);
     else if (summary->query->uid)
-        audit_page_decision(&page, summary);
+        audit_text_decision(&terminal, summary);
     else
-        audit_page_summary(&page, summary, limit_of(&invocation->arguments, LISTED_AS_TEXT));
-    return output_print(&page.text, EXIT_GO_AHEAD);
+        audit_text_summary(&terminal, summary, limit_of(&invocation->arguments, LISTED_AS_TEXT));
+    return output_print(&terminal.text, EXIT_GO_AHEAD);
 }
 
 enum exit_status command_audit(struct invocation *invocation)

@@ -1,7 +1,8 @@
 /* `berth check`: judges manifests, or what Helm would apply, as one release. */
-#include "server/cli/helm.h"
-#include "server/cli/output.h"
+#include "server/cli/helm_flags.h"
 #include "server/cli/source.h"
+#include "server/helm/render.h"
+#include "server/output/terminal.h"
 
 /* Nobody's API request waits for this answer, so the search may go further than in a review. */
 enum { BUDGET_FACTOR = 10 };
@@ -85,25 +86,26 @@ static enum exit_status print_json(const struct check *check, const struct relea
     return output_print(&out, status);
 }
 
-static void add_notes(struct page *page, size_t indent, text_vector notes)
+static void add_notes(struct terminal *terminal, size_t indent, text_vector notes)
 {
     FOR_EACH (note, notes) {
-        page_move_to(page, indent);
-        page_add(page, STYLE_YELLOW, "note: ");
-        page_paragraph(page, STYLE_PLAIN, page->column, *note);
+        terminal_move_to(terminal, indent);
+        terminal_add(terminal, STYLE_YELLOW, "note: ");
+        terminal_paragraph(terminal, STYLE_PLAIN, terminal->column, *note);
     }
 }
 
-static void add_finding(struct page *page, const struct finding *finding)
+static void add_finding(struct terminal *terminal, const struct finding *finding)
 {
     enum style style = verdict_style(finding->refused ? VERDICT_STALLS : finding->verdict);
-    for (const char *line = finding_text(finding, page->arena); *line; style = STYLE_PLAIN) {
+    for (const char *line = finding_text(finding, terminal->arena); *line; style = STYLE_PLAIN) {
         size_t indent = strspn(line, " "), length = strcspn(line, "\n");
-        page_move_to(page, indent);
-        page_paragraph(page, style, indent + 2, arena_text(page->arena, line + indent, length - indent));
+        terminal_move_to(terminal, indent);
+        terminal_paragraph(terminal, style, indent + 2,
+                           arena_text(terminal->arena, line + indent, length - indent));
         line += length + (line[length] == '\n');
     }
-    add_notes(page, 2, finding->notes);
+    add_notes(terminal, 2, finding->notes);
 }
 
 static const char *conclusion(const struct report *report)
@@ -122,29 +124,29 @@ static enum exit_status print_text(const struct check *check, const struct relea
 {
     const struct report *report = &check->report;
     struct arena *arena = check->invocation->arena;
-    CLEANUP(page_free) struct page page = page_open(arena);
+    CLEANUP(terminal_free) struct terminal terminal = terminal_open(arena);
     FOR_EACH (finding, judged->findings)
-        add_finding(&page, finding);
+        add_finding(&terminal, finding);
     if (judged->findings.count == 0)
-        page_paragraph(&page, STYLE_PLAIN, 0,
-                       "The input has no Deployment, StatefulSet or Job that would run.");
-    add_notes(&page, 0, report->notes);
+        terminal_paragraph(&terminal, STYLE_PLAIN, 0,
+                           "The input has no Deployment, StatefulSet or Job that would run.");
+    add_notes(&terminal, 0, report->notes);
     FOR_EACH (reason, report->reasons)
-        page_paragraph(&page, STYLE_RED, 2, *reason);
+        terminal_paragraph(&terminal, STYLE_RED, 2, *reason);
 
-    page_end_line(&page);
+    terminal_end_line(&terminal);
     if (report->hook_order.count > 0)
-        page_paragraph(&page, STYLE_PLAIN, 2,
-                       arena_printf(arena, "Hooks in order: %s",
-                                    arena_join(arena, text_list_of(report->hook_order), ", ")));
+        terminal_paragraph(&terminal, STYLE_PLAIN, 2,
+                           arena_printf(arena, "Hooks in order: %s",
+                                        arena_join(arena, text_list_of(report->hook_order), ", ")));
     int64_t count = (int64_t)judged->findings.count;
-    page_printf(&page, STYLE_BOLD, "%s. ", conclusion(report));
-    page_paragraph(&page, STYLE_DIM, 0,
-                   arena_printf(arena, "Judged %lld workload%s%s%s on %s.", (long long)count, plural(count),
-                                report->operation ? " as an " : "",
-                                report->operation ? report->operation : "",
-                                source_describe(check->source, arena)));
-    return output_print(&page.text, status);
+    terminal_printf(&terminal, STYLE_BOLD, "%s. ", conclusion(report));
+    terminal_paragraph(&terminal, STYLE_DIM, 0,
+                       arena_printf(arena, "Judged %lld workload%s%s%s on %s.", (long long)count,
+                                    plural(count), report->operation ? " as an " : "",
+                                    report->operation ? report->operation : "",
+                                    source_describe(check->source, arena)));
+    return output_print(&terminal.text, status);
 }
 
 enum exit_status command_check(struct invocation *invocation)

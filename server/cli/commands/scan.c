@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "policy/workloads/change.h"
-#include "server/cli/scan_page.h"
 #include "server/cli/source.h"
+#include "server/output/scan_text.h"
 
 typedef VECTOR(const struct workload *) running_workloads;
 
@@ -59,18 +59,18 @@ static bool can_scan(const struct evidence *evidence, const char *ns, size_t run
     return true;
 }
 
-static enum exit_status print_page(struct arena *arena, const struct source *source, struct scan_table *table,
-                                   const char *ns, enum exit_status status)
+static enum exit_status print_terminal(struct arena *arena, const struct source *source,
+                                       struct scan_table *table, const char *ns, enum exit_status status)
 {
-    CLEANUP(page_free) struct page page = page_open(arena);
-    scan_page_workloads(&page, table);
-    page_end_line(&page);
-    scan_page_nodes(&page, source->view.evidence.cluster);
-    page_end_line(&page);
-    page_paragraph(&page, STYLE_DIM, 0,
-                   arena_printf(arena, "Scanned %s%s on %s.", ns ? "namespace " : "all namespaces",
-                                ns ? ns : "", source_describe(source, arena)));
-    return output_print(&page.text, status);
+    CLEANUP(terminal_free) struct terminal terminal = terminal_open(arena);
+    scan_text_workloads(&terminal, table);
+    terminal_end_line(&terminal);
+    scan_text_nodes(&terminal, source->view.evidence.cluster);
+    terminal_end_line(&terminal);
+    terminal_paragraph(&terminal, STYLE_DIM, 0,
+                       arena_printf(arena, "Scanned %s%s on %s.", ns ? "namespace " : "all namespaces",
+                                    ns ? ns : "", source_describe(source, arena)));
+    return output_print(&terminal.text, status);
 }
 
 enum exit_status command_scan(struct invocation *invocation)
@@ -109,5 +109,6 @@ enum exit_status command_scan(struct invocation *invocation)
     }
     enum exit_status status = source_conclude(&source, refused, &report);
     report_end(&writer, &report);
-    return as_json ? output_print(&json, status) : print_page(invocation->arena, &source, &table, ns, status);
+    return as_json ? output_print(&json, status)
+                   : print_terminal(invocation->arena, &source, &table, ns, status);
 }

@@ -6,7 +6,7 @@
 
 #include "policy/stagger/slots.h"
 #include "server/base/clock.h"
-#include "server/cli/output.h"
+#include "server/cli/command.h"
 
 static bool read_digits(const char *text, int64_t *number)
 {

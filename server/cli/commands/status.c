@@ -8,35 +8,35 @@ static const struct status_section *const SECTIONS[] = {&STAGGER_SECTION, &NODES
                                                         &SUSPENSION_SECTION};
 enum { SECTION_COUNT = COUNT_OF(SECTIONS), INDENT = 2 };
 
-struct grid status_grid(struct page *page, const char *titles)
+struct text_table status_text_table(struct terminal *terminal, const char *titles)
 {
-    struct grid grid = {page, .indent = INDENT};
-    grid_titles(&grid, titles);
-    return grid;
+    struct text_table text_table = {terminal, .indent = INDENT};
+    text_table_titles(&text_table, titles);
+    return text_table;
 }
 
-void status_print_grid(const struct grid *grid)
+void status_print_text_table(const struct text_table *text_table)
 {
-    if (grid->rows.count > 1) {
-        grid_print(grid);
+    if (text_table->rows.count > 1) {
+        text_table_print(text_table);
         return;
     }
-    page_move_to(grid->page, INDENT);
-    page_add(grid->page, STYLE_DIM, "none");
-    page_end_line(grid->page);
+    terminal_move_to(text_table->terminal, INDENT);
+    terminal_add(text_table->terminal, STYLE_DIM, "none");
+    terminal_end_line(text_table->terminal);
 }
 
 static enum exit_status print_text(const struct status *status, const void *const *contents)
 {
-    CLEANUP(page_free) struct page page = page_open(status->arena);
+    CLEANUP(terminal_free) struct terminal terminal = terminal_open(status->arena);
     for (size_t i = 0; i < SECTION_COUNT; i++) {
-        if (page.text.length)
-            page_end_line(&page);
-        page_add(&page, STYLE_BOLD, SECTIONS[i]->title);
-        page_end_line(&page);
-        SECTIONS[i]->write_text(status, contents[i], &page);
+        if (terminal.text.length)
+            terminal_end_line(&terminal);
+        terminal_add(&terminal, STYLE_BOLD, SECTIONS[i]->title);
+        terminal_end_line(&terminal);
+        SECTIONS[i]->write_text(status, contents[i], &terminal);
     }
-    return output_print(&page.text, EXIT_GO_AHEAD);
+    return output_print(&terminal.text, EXIT_GO_AHEAD);
 }
 
 static enum exit_status print_json(const struct status *status, const void *const *contents)

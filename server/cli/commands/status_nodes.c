@@ -25,11 +25,11 @@ static const char *time_cell(const struct status *status, int64_t time_ms)
                         duration_format(max64(max64(ahead_ms, -ahead_ms), SECOND_MS)).text);
 }
 
-static void write_page(const struct status *status, const void *content, struct page *page)
+static void write_terminal(const struct status *status, const void *content, struct terminal *terminal)
 {
     const expected_node_vector *expected_nodes = content;
     struct arena *arena = status->arena;
-    struct grid grid = status_grid(page, "NODE|STATE|SINCE|NEXT|SELECTOR");
+    struct text_table text_table = status_text_table(terminal, "NODE|STATE|SINCE|NEXT|SELECTOR");
     FOR_EACH (expected_node, *expected_nodes) {
         const char *next = expected_node->state == EXPECTED_SETTLING ? "ready" : "overdue";
         const char *row[] = {
@@ -42,9 +42,9 @@ static void write_page(const struct status *status, const void *content, struct 
                 : "-",
             expected_node->node_group ? expected_node->node_group->text : "-",
         };
-        grid_texts(&grid, (text_list){row, COUNT_OF(row)});
+        text_table_texts(&text_table, (text_list){row, COUNT_OF(row)});
     }
-    status_print_grid(&grid);
+    status_print_text_table(&text_table);
 }
 
 static void write_expected_nodes(const struct status *status, const void *content, struct writer *writer,
@@ -69,4 +69,4 @@ static void write_expected_nodes(const struct status *status, const void *conten
 }
 
 const struct status_section NODES_SECTION = {"expectedNodes", "Expected nodes", read_expected_nodes,
-                                             write_page, write_expected_nodes};
+                                             write_terminal, write_expected_nodes};

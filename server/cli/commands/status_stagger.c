@@ -95,11 +95,12 @@ static const char *count_text(struct arena *arena, int64_t count)
     return arena_printf(arena, "%lld", (long long)count);
 }
 
-static void write_page(const struct status *status, const void *content, struct page *page)
+static void write_terminal(const struct status *status, const void *content, struct terminal *terminal)
 {
     const record_vector *records = content;
     struct arena *arena = status->arena;
-    struct grid grid = status_grid(page, "GROUP|INTERVAL|LIMIT|RUNNING|WAITING|NEXT|ROLLOUTS");
+    struct text_table text_table =
+        status_text_table(terminal, "GROUP|INTERVAL|LIMIT|RUNNING|WAITING|NEXT|ROLLOUTS");
     FOR_EACH (record, *records) {
         const struct stagger_group *group = &record->group;
         int64_t next_ms = next_due_ms(&record->queue, status->now_ms);
@@ -114,9 +115,9 @@ static void write_page(const struct status *status, const void *content, struct 
                     : "-",
             rollout_names(status, &record->queue),
         };
-        grid_texts(&grid, (text_list){row, COUNT_OF(row)});
+        text_table_texts(&text_table, (text_list){row, COUNT_OF(row)});
     }
-    status_print_grid(&grid);
+    status_print_text_table(&text_table);
 }
 
 static void write_rollouts(struct writer *writer, const struct queue *queue, int64_t now_ms)
@@ -155,5 +156,5 @@ static void write_groups(const struct status *status, const void *content, struc
     write_array_end(writer);
 }
 
-const struct status_section STAGGER_SECTION = {"staggerGroups", "Stagger groups", read_groups, write_page,
+const struct status_section STAGGER_SECTION = {"staggerGroups", "Stagger groups", read_groups, write_terminal,
                                                write_groups};

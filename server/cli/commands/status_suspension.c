@@ -31,24 +31,24 @@ static const char *next_change(const struct status *status, const struct intent 
                         timestamp_format(time_ms).text);
 }
 
-static void write_page(const struct status *status, const void *content, struct page *page)
+static void write_terminal(const struct status *status, const void *content, struct terminal *terminal)
 {
     const survey_vector *surveys = content;
     struct arena *arena = status->arena;
-    struct grid grid = status_grid(page, "NAMESPACE|STATE|ASLEEP|NEXT");
+    struct text_table text_table = status_text_table(terminal, "NAMESPACE|STATE|ASLEEP|NEXT");
     FOR_EACH (survey, *surveys) {
         const char *row[] = {
             survey->ns->object.name, phase_name(survey->phase),
             arena_printf(arena, "%lld/%zu", (long long)survey->asleep, survey->members.count),
             next_change(status, &survey->intent)};
-        grid_texts(&grid, (text_list){row, COUNT_OF(row)});
+        text_table_texts(&text_table, (text_list){row, COUNT_OF(row)});
     }
-    status_print_grid(&grid);
+    status_print_text_table(&text_table);
     FOR_EACH (survey, *surveys)
         FOR_EACH (problem, survey->problems) {
-            page_move_to(page, 2);
-            page_paragraph(page, STYLE_YELLOW, 4,
-                           arena_printf(arena, "%s: %s", survey->ns->object.name, problem->message));
+            terminal_move_to(terminal, 2);
+            terminal_paragraph(terminal, STYLE_YELLOW, 4,
+                               arena_printf(arena, "%s: %s", survey->ns->object.name, problem->message));
         }
 }
 
@@ -81,5 +81,5 @@ static void write_namespaces(const struct status *status, const void *content, s
     write_array_end(writer);
 }
 
-const struct status_section SUSPENSION_SECTION = {"namespaces", "Suspension", read_namespaces, write_page,
+const struct status_section SUSPENSION_SECTION = {"namespaces", "Suspension", read_namespaces, write_terminal,
                                                   write_namespaces};

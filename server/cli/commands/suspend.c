@@ -2,10 +2,10 @@
 #include "policy/suspension/intent.h"
 #include "server/base/clock.h"
 #include "server/base/zones.h"
-#include "server/cli/output.h"
 #include "server/cli/source.h"
 #include "server/codec/decode.h"
 #include "server/codec/patch.h"
+#include "server/output/terminal.h"
 
 enum { ATTEMPTS = 10 };
 

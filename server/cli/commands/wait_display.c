@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "server/base/environment.h"
-#include "server/cli/output.h"
 #include "server/document/writer.h"
+#include "server/output/terminal.h"
 
 #define WAIT_SCHEMA "berth.wait.v1"
 #define HEARTBEAT_MS MINUTE_MS /* some CI systems end a job that is silent */
@@ -89,11 +89,11 @@ static const char *timed_tally(const struct wait_state *state, struct arena *are
                         seconds_text(state->held_ms).text, duration_format(state->target->stable_ms).text);
 }
 
-static void add_explanation(struct page *page, const struct wait_item *item)
+static void add_explanation(struct terminal *terminal, const struct wait_item *item)
 {
     FOR_EACH (line, item->explanation) {
-        page_move_to(page, NAME_COLUMN + 2);
-        page_paragraph(page, STYLE_DIM, NAME_COLUMN + 4, *line);
+        terminal_move_to(terminal, NAME_COLUMN + 2);
+        terminal_paragraph(terminal, STYLE_DIM, NAME_COLUMN + 4, *line);
     }
 }
 
@@ -102,16 +102,16 @@ static const char *item_text(const struct wait_item *item, struct arena *arena)
     return arena_printf(arena, "%s %s: %s", item->kind, item->name, item->detail);
 }
 
-static void add_items(struct page *page, const struct wait_state *state, enum readiness readiness)
+static void add_items(struct terminal *terminal, const struct wait_state *state, enum readiness readiness)
 {
     FOR_EACH (item, state->reading.items) {
         if (item->readiness != readiness)
             continue;
-        page_move_to(page, ITEM_COLUMN);
-        page_add(page, STYLES[readiness], item->state);
-        page_move_to(page, NAME_COLUMN);
-        page_paragraph(page, STYLE_PLAIN, NAME_COLUMN + 2, item_text(item, page->arena));
-        add_explanation(page, item);
+        terminal_move_to(terminal, ITEM_COLUMN);
+        terminal_add(terminal, STYLES[readiness], item->state);
+        terminal_move_to(terminal, NAME_COLUMN);
+        terminal_paragraph(terminal, STYLE_PLAIN, NAME_COLUMN + 2, item_text(item, terminal->arena));
+        add_explanation(terminal, item);
     }
 }
 
@@ -122,14 +122,14 @@ static void erase(struct wait_display *display, struct buffer *out)
     display->lines_drawn = 0;
 }
 
-/* A line that scrolls away or wraps could not be erased, so the page is cut to the window. */
-static void draw(struct wait_display *display, const struct page *page, struct buffer *out)
+/* A line that scrolls away or wraps could not be erased, so the text is cut to the window. */
+static void draw(struct wait_display *display, const struct terminal *terminal, struct buffer *out)
 {
     struct winsize size;
     size_t rows =
         ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 ? size.ws_row : DEFAULT_ROWS;
     buffer_add(out, "\033[?7l");
-    const char *line = buffer_text(&page->text);
+    const char *line = buffer_text(&terminal->text);
     for (const char *end; display->lines_drawn + 1 < rows && (end = strchr(line, '\n')); line = end + 1) {
         buffer_append(out, line, (size_t)(end + 1 - line));
         display->lines_drawn++;
@@ -137,42 +137,44 @@ static void draw(struct wait_display *display, const struct page *page, struct b
     buffer_add(out, "\033[?7h");
 }
 
-static void add_live(struct page *page, const struct wait_state *state)
+static void add_live(struct terminal *terminal, const struct wait_state *state)
 {
-    page_paragraph(page, STYLE_BOLD, 2,
-                   arena_printf(page->arena, "Waiting for %s: %s (%s)", state->target->subject,
-                                timed_tally(state, page->arena), seconds_text(state->elapsed_ms).text));
+    terminal_paragraph(terminal, STYLE_BOLD, 2,
+                       arena_printf(terminal->arena, "Waiting for %s: %s (%s)", state->target->subject,
+                                    timed_tally(state, terminal->arena),
+                                    seconds_text(state->elapsed_ms).text));
     if (state->error)
-        page_paragraph(page, STYLE_RED, 2, arena_printf(page->arena, "trying again: %s", state->error));
-    add_items(page, state, READINESS_WAITING);
-    add_items(page, state, READINESS_READY);
+        terminal_paragraph(terminal, STYLE_RED, 2,
+                           arena_printf(terminal->arena, "trying again: %s", state->error));
+    add_items(terminal, state, READINESS_WAITING);
+    add_items(terminal, state, READINESS_READY);
 }
 
-static void add_stamped(struct page *page, const struct wait_state *state, const char *text)
+static void add_stamped(struct terminal *terminal, const struct wait_state *state, const char *text)
 {
-    page_printf(page, STYLE_PLAIN, "[%s] %s", seconds_text(state->elapsed_ms).text, text);
-    page_end_line(page);
+    terminal_printf(terminal, STYLE_PLAIN, "[%s] %s", seconds_text(state->elapsed_ms).text, text);
+    terminal_end_line(terminal);
 }
 
-static void add_news(struct wait_display *display, struct page *page, const struct wait_state *state)
+static void add_news(struct wait_display *display, struct terminal *terminal, const struct wait_state *state)
 {
-    struct arena *arena = page->arena;
+    struct arena *arena = terminal->arena;
     FOR_EACH (item, state->reading.items) {
         const char *text = item_text(item, arena);
         if (is_news(display, arena_printf(arena, "%s\n%s", text,
                                           arena_join(arena, text_list_of(item->explanation), "\n")))) {
-            add_stamped(page, state, text);
+            add_stamped(terminal, state, text);
             FOR_EACH (line, item->explanation)
-                add_stamped(page, state, arena_printf(arena, "  %s", *line));
+                add_stamped(terminal, state, arena_printf(arena, "  %s", *line));
         }
     }
     bool changed = is_news(display, arena_printf(arena, "%s", tally(state, arena)));
     if (changed || state->held_ms < display->held_ms || state->elapsed_ms - display->spoke_ms >= HEARTBEAT_MS)
         add_stamped(
-            page, state,
+            terminal, state,
             arena_printf(arena, "waiting for %s: %s", state->target->subject, timed_tally(state, arena)));
     display->held_ms = state->held_ms;
-    if (page->text.length)
+    if (terminal->text.length)
         display->spoke_ms = state->elapsed_ms;
 }
 
@@ -207,16 +209,16 @@ void wait_display_progress(struct wait_display *display, const struct wait_state
     warn_of_reading(display, state, arena);
     if (state->error && !display->live)
         warn(display, arena_printf(arena, "trying again: %s", state->error));
-    CLEANUP(page_free) struct page page = page_open(arena);
+    CLEANUP(terminal_free) struct terminal terminal = terminal_open(arena);
     CLEANUP(buffer_free) struct buffer out = {0};
     if (display->live) {
-        add_live(&page, state);
+        add_live(&terminal, state);
         erase(display, &out);
-        draw(display, &page, &out);
+        draw(display, &terminal, &out);
         flush(&out);
     } else if (!display->json) {
-        add_news(display, &page, state);
-        flush(&page.text);
+        add_news(display, &terminal, state);
+        flush(&terminal.text);
     }
 }
 
@@ -258,16 +260,16 @@ enum exit_status wait_display_result(struct wait_display *display, const struct 
     const char *summary =
         arena_printf(arena, "%s after %s waiting for %s: %s.", OPENINGS[state->result],
                      seconds_text(state->elapsed_ms).text, state->target->subject, timed_tally(state, arena));
-    CLEANUP(page_free) struct page page = page_open(arena);
-    erase(display, &page.text);
+    CLEANUP(terminal_free) struct terminal terminal = terminal_open(arena);
+    erase(display, &terminal.text);
     if (display->json) {
-        write_result(&page.text, state, summary);
+        write_result(&terminal.text, state, summary);
     } else {
-        page_paragraph(&page, state->result == WAIT_READY ? STYLE_GREEN : STYLE_RED, 2, summary);
-        add_items(&page, state, READINESS_FAILED);
-        add_items(&page, state, READINESS_WAITING);
+        terminal_paragraph(&terminal, state->result == WAIT_READY ? STYLE_GREEN : STYLE_RED, 2, summary);
+        add_items(&terminal, state, READINESS_FAILED);
+        add_items(&terminal, state, READINESS_WAITING);
     }
-    enum exit_status status = output_print(&page.text, RESULTS[state->result].status);
+    enum exit_status status = output_print(&terminal.text, RESULTS[state->result].status);
     if (state->error)
         log_write(LOG_ERROR, "%s", state->error);
     return status;

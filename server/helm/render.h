@@ -2,13 +2,8 @@
 #pragma once
 
 #include "policy/headroom/release.h"
-#include "server/cli/flags.h"
 #include "server/helm/arguments.h"
 #include "server/helm/manifests.h"
-
-/* Reads what follows `--`, and makes Helm and Berth agree on the cluster and the namespace. */
-bool helm_command_read(struct arena *arena, const struct arguments *arguments, struct helm_arguments *helm,
-                       struct error *error) MUST_USE;
 
 struct helm_release {
     enum release_operation operation;

@@ -1,25 +1,10 @@
-#include "server/cli/output.h"
+#include "server/output/terminal.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "server/base/environment.h"
-
-enum exit_status output_print(const struct buffer *text, enum exit_status status)
-{
-    if (text->failed) {
-        log_write(LOG_ERROR, "out of memory for the output");
-        return EXIT_BAD_INPUT;
-    }
-    if (fwrite(buffer_text(text), 1, text->length, stdout) == text->length && fflush(stdout) == 0)
-        return status;
-    if (errno != EPIPE) /* a reader such as `head` has seen enough */
-        log_write(LOG_ERROR, "cannot write to standard output: %s", strerror(errno));
-    return EXIT_BAD_INPUT;
-}
 
 enum style verdict_style(enum verdict verdict)
 {
@@ -47,10 +32,10 @@ static bool locale_is_utf8(void)
     return false;
 }
 
-struct page page_open(struct arena *arena)
+struct terminal terminal_open(struct arena *arena)
 {
     bool capable = isatty(STDOUT_FILENO) && !text_equal(environment_value("TERM"), "dumb");
-    return (struct page){
+    return (struct terminal){
         .arena = arena,
         .width = output_width(),
         .colour = capable && !environment_value("NO_COLOR"),
@@ -58,9 +43,9 @@ struct page page_open(struct arena *arena)
     };
 }
 
-void page_free(struct page *page)
+void terminal_free(struct terminal *terminal)
 {
-    buffer_free(&page->text);
+    buffer_free(&terminal->text);
 }
 
 static size_t count_characters(const char *text)
@@ -71,60 +56,60 @@ static size_t count_characters(const char *text)
     return count;
 }
 
-size_t page_measure(const char *text)
+size_t terminal_measure(const char *text)
 {
     CLEANUP(buffer_free) struct buffer printable = {0};
     buffer_add_printable(&printable, text, false);
     return count_characters(buffer_text(&printable));
 }
 
-void page_add(struct page *page, enum style style, const char *text)
+void terminal_add(struct terminal *terminal, enum style style, const char *text)
 {
     static const char *const CODES[] = {[STYLE_BOLD] = "1",
                                         [STYLE_DIM] = "2",
                                         [STYLE_RED] = "31",
                                         [STYLE_YELLOW] = "33",
                                         [STYLE_GREEN] = "32"};
-    bool styled = page->colour && style != STYLE_PLAIN;
+    bool styled = terminal->colour && style != STYLE_PLAIN;
     if (styled)
-        buffer_printf(&page->text, "\033[%sm", CODES[style]);
-    size_t start = page->text.length;
-    buffer_add_printable(&page->text, text, false);
-    page->column += count_characters(buffer_text(&page->text) + start);
+        buffer_printf(&terminal->text, "\033[%sm", CODES[style]);
+    size_t start = terminal->text.length;
+    buffer_add_printable(&terminal->text, text, false);
+    terminal->column += count_characters(buffer_text(&terminal->text) + start);
     if (styled)
-        buffer_add(&page->text, "\033[0m");
+        buffer_add(&terminal->text, "\033[0m");
 }
 
-void page_printf(struct page *page, enum style style, const char *format, ...)
+void terminal_printf(struct terminal *terminal, enum style style, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = arena_vprintf(page->arena, format, arguments);
+    const char *text = arena_vprintf(terminal->arena, format, arguments);
     va_end(arguments);
-    page_add(page, style, text);
+    terminal_add(terminal, style, text);
 }
 
-void page_move_to(struct page *page, size_t column)
+void terminal_move_to(struct terminal *terminal, size_t column)
 {
-    for (; page->column < column; page->column++)
-        buffer_add(&page->text, " ");
+    for (; terminal->column < column; terminal->column++)
+        buffer_add(&terminal->text, " ");
 }
 
-void page_end_line(struct page *page)
+void terminal_end_line(struct terminal *terminal)
 {
-    buffer_add(&page->text, "\n");
-    page->column = 0;
+    buffer_add(&terminal->text, "\n");
+    terminal->column = 0;
 }
 
 /* The bytes of the words that fit in `room` columns, and at least of the first. */
-static size_t fitting_length(const struct page *page, const char *text, size_t room)
+static size_t fitting_length(const struct terminal *terminal, const char *text, size_t room)
 {
-    if (page_measure(text) <= room)
+    if (terminal_measure(text) <= room)
         return strlen(text);
     size_t length = 0;
     for (size_t used = 0; text[length];) {
         size_t word = 1 + strcspn(text + length + 1, " ");
-        used += page_measure(arena_text(page->arena, text + length, word));
+        used += terminal_measure(arena_text(terminal->arena, text + length, word));
         if (used > room && length > 0)
             break;
         length += word;
@@ -132,16 +117,16 @@ static size_t fitting_length(const struct page *page, const char *text, size_t r
     return length;
 }
 
-void page_paragraph(struct page *page, enum style style, size_t indent, const char *text)
+void terminal_paragraph(struct terminal *terminal, enum style style, size_t indent, const char *text)
 {
     for (;;) {
-        size_t length =
-            fitting_length(page, text, page->width > page->column ? page->width - page->column : 0);
-        page_add(page, style, arena_text(page->arena, text, length));
-        page_end_line(page);
+        size_t length = fitting_length(
+            terminal, text, terminal->width > terminal->column ? terminal->width - terminal->column : 0);
+        terminal_add(terminal, style, arena_text(terminal->arena, text, length));
+        terminal_end_line(terminal);
         text += length + strspn(text + length, " ");
         if (!*text)
             return;
-        page_move_to(page, indent);
+        terminal_move_to(terminal, indent);
     }
 }

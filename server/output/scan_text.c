@@ -1,4 +1,4 @@
-#include "server/cli/scan_page.h"
+#include "server/output/scan_text.h"
 
 #include <stdlib.h>
 
@@ -46,36 +46,37 @@ static int worst_first(const void *left, const void *right)
     return a->verdict != b->verdict ? (int)b->verdict - (int)a->verdict : a->arrival < b->arrival ? -1 : 1;
 }
 
-static void add_headline(struct page *page, const struct scan_table *table)
+static void add_headline(struct terminal *terminal, const struct scan_table *table)
 {
     long long total = table->total, stalls = table->verdicts[VERDICT_STALLS];
     long long at_risk = table->verdicts[VERDICT_AT_RISK], unknown = table->verdicts[VERDICT_UNKNOWN];
     if (total == 0)
-        page_add(page, STYLE_BOLD, "No Deployment or StatefulSet is running");
+        terminal_add(terminal, STYLE_BOLD, "No Deployment or StatefulSet is running");
     else if (stalls > 0)
-        page_printf(page, STYLE_RED, "%lld of %lld workload%s could not restart now", stalls, total,
-                    plural(total));
+        terminal_printf(terminal, STYLE_RED, "%lld of %lld workload%s could not restart now", stalls, total,
+                        plural(total));
     else
-        page_printf(page, STYLE_GREEN, "%lld of %lld workload%s could restart now", total - at_risk - unknown,
-                    total, plural(total));
+        terminal_printf(terminal, STYLE_GREEN, "%lld of %lld workload%s could restart now",
+                        total - at_risk - unknown, total, plural(total));
     if (at_risk > 0)
-        page_printf(page, STYLE_YELLOW, "; %lld %s at risk", at_risk, at_risk == 1 ? "is" : "are");
+        terminal_printf(terminal, STYLE_YELLOW, "; %lld %s at risk", at_risk, at_risk == 1 ? "is" : "are");
     if (unknown > 0)
-        page_printf(page, STYLE_YELLOW, "; %lld could not be judged", unknown);
-    page_paragraph(page, STYLE_PLAIN, 0, ".");
+        terminal_printf(terminal, STYLE_YELLOW, "; %lld could not be judged", unknown);
+    terminal_paragraph(terminal, STYLE_PLAIN, 0, ".");
 }
 
-static void add_cell(struct page *page, size_t column, enum style style, const char *text)
+static void add_cell(struct terminal *terminal, size_t column, enum style style, const char *text)
 {
-    page_move_to(page, column);
-    page_add(page, style, text);
+    terminal_move_to(terminal, column);
+    terminal_add(terminal, style, text);
 }
 
-static void add_details(struct page *page, const char *first_label, const char *next_label, text_vector lines)
+static void add_details(struct terminal *terminal, const char *first_label, const char *next_label,
+                        text_vector lines)
 {
     FOR_EACH (line, lines) {
-        add_cell(page, VERDICT_WIDTH, STYLE_DIM, line == lines.items ? first_label : next_label);
-        page_paragraph(page, STYLE_PLAIN, page->column, *line);
+        add_cell(terminal, VERDICT_WIDTH, STYLE_DIM, line == lines.items ? first_label : next_label);
+        terminal_paragraph(terminal, STYLE_PLAIN, terminal->column, *line);
     }
 }
 
@@ -87,35 +88,35 @@ static const char *workload_label(struct arena *arena, const struct workload *wo
 
 static size_t wider(size_t width, const char *text)
 {
-    size_t needed = page_measure(text);
+    size_t needed = terminal_measure(text);
     return needed > width ? needed : width;
 }
 
-void scan_page_workloads(struct page *page, struct scan_table *table)
+void scan_text_workloads(struct terminal *terminal, struct scan_table *table)
 {
-    add_headline(page, table);
+    add_headline(terminal, table);
     if (table->rows.count == 0)
         return;
     qsort(table->rows.items, table->rows.count, sizeof *table->rows.items, worst_first);
     size_t width = 0;
     FOR_EACH (row, table->rows)
-        width = wider(width, workload_label(page->arena, row->workload));
+        width = wider(width, workload_label(terminal->arena, row->workload));
     size_t pods_at = VERDICT_WIDTH + width + GAP, cause_at = pods_at + strlen("PODS") + GAP;
 
-    page_end_line(page);
-    add_cell(page, 0, STYLE_DIM, "RESTART");
-    add_cell(page, VERDICT_WIDTH, STYLE_DIM, "WORKLOAD");
-    add_cell(page, pods_at, STYLE_DIM, "PODS");
-    add_cell(page, cause_at, STYLE_DIM, "CAUSE");
+    terminal_end_line(terminal);
+    add_cell(terminal, 0, STYLE_DIM, "RESTART");
+    add_cell(terminal, VERDICT_WIDTH, STYLE_DIM, "WORKLOAD");
+    add_cell(terminal, pods_at, STYLE_DIM, "PODS");
+    add_cell(terminal, cause_at, STYLE_DIM, "CAUSE");
     FOR_EACH (row, table->rows) {
-        page_end_line(page);
-        add_cell(page, 0, verdict_style(row->verdict), verdict_name(row->verdict));
-        add_cell(page, VERDICT_WIDTH, STYLE_BOLD, workload_label(page->arena, row->workload));
-        add_cell(page, pods_at, STYLE_PLAIN,
-                 arena_printf(page->arena, "%4d  %s", row->workload->replicas, row->cause));
-        page_end_line(page);
-        add_details(page, "why: ", "     ", row->reasons);
-        add_details(page, "fix: ", " or: ", row->fixes);
+        terminal_end_line(terminal);
+        add_cell(terminal, 0, verdict_style(row->verdict), verdict_name(row->verdict));
+        add_cell(terminal, VERDICT_WIDTH, STYLE_BOLD, workload_label(terminal->arena, row->workload));
+        add_cell(terminal, pods_at, STYLE_PLAIN,
+                 arena_printf(terminal->arena, "%4d  %s", row->workload->replicas, row->cause));
+        terminal_end_line(terminal);
+        add_details(terminal, "why: ", "     ", row->reasons);
+        add_details(terminal, "fix: ", " or: ", row->fixes);
     }
 }
 
@@ -156,7 +157,7 @@ static const char *short_amount(struct arena *arena, enum core_resource resource
     return arena_printf(arena, "%lld.%lld%s", tenths / 10, tenths % 10, SUFFIXES[step]);
 }
 
-static void add_meter(struct page *page, const struct node_row *row, enum core_resource resource)
+static void add_meter(struct terminal *terminal, const struct node_row *row, enum core_resource resource)
 {
     int64_t percent = percent_requested(row, resource);
     int64_t filled = min64(BAR_CELLS, (percent * BAR_CELLS + 50) / 100);
@@ -165,24 +166,25 @@ static void add_meter(struct page *page, const struct node_row *row, enum core_r
                                                  : STYLE_GREEN;
     for (int64_t cell = 0; cell < BAR_CELLS; cell++) {
         if (cell < filled)
-            page_add(page, style, page->unicode ? "█" : "#");
+            terminal_add(terminal, style, terminal->unicode ? "█" : "#");
         else
-            page_add(page, STYLE_DIM, page->unicode ? "░" : ".");
+            terminal_add(terminal, STYLE_DIM, terminal->unicode ? "░" : ".");
     }
-    page_printf(page, STYLE_PLAIN, " %3lld%% %6s free", (long long)percent,
-                short_amount(page->arena, resource, max64(0, row->free[resource])));
+    terminal_printf(terminal, STYLE_PLAIN, " %3lld%% %6s free", (long long)percent,
+                    short_amount(terminal->arena, resource, max64(0, row->free[resource])));
 }
 
-static void add_node(struct page *page, const struct node_row *row, enum style style, size_t meters_at)
+static void add_node(struct terminal *terminal, const struct node_row *row, enum style style,
+                     size_t meters_at)
 {
-    page_add(page, style, row->name);
+    terminal_add(terminal, style, row->name);
     for (size_t i = 0; i < COUNT_OF(METERED); i++) {
-        page_move_to(page, meters_at + i * METER_WIDTH);
-        add_meter(page, row, METERED[i]);
+        terminal_move_to(terminal, meters_at + i * METER_WIDTH);
+        add_meter(terminal, row, METERED[i]);
     }
     if (row->state)
-        page_printf(page, STYLE_YELLOW, "  %s", row->state);
-    page_end_line(page);
+        terminal_printf(terminal, STYLE_YELLOW, "  %s", row->state);
+    terminal_end_line(terminal);
 }
 
 static struct node_row node_row_of(const struct node_state *state)
@@ -196,10 +198,10 @@ static struct node_row node_row_of(const struct node_state *state)
     return row;
 }
 
-void scan_page_nodes(struct page *page, const struct cluster *cluster)
+void scan_text_nodes(struct terminal *terminal, const struct cluster *cluster)
 {
     size_t count = cluster->nodes.count, shown = count < NODES_SHOWN ? count : NODES_SHOWN;
-    struct node_row *rows = NEW_ARRAY(page->arena, struct node_row, count);
+    struct node_row *rows = NEW_ARRAY(terminal->arena, struct node_row, count);
     struct node_row usable = {.name = "usable nodes"};
     for (size_t i = 0; i < count; i++) {
         rows[i] = node_row_of(cluster->nodes.items[i]);
@@ -210,19 +212,20 @@ void scan_page_nodes(struct page *page, const struct cluster *cluster)
         }
     }
     qsort(rows, count, sizeof *rows, fullest_first);
-    size_t width = page_measure(count > 1 ? usable.name : "NODE");
+    size_t width = terminal_measure(count > 1 ? usable.name : "NODE");
     for (size_t i = 0; i < shown; i++)
         width = wider(width, rows[i].name);
 
-    add_cell(page, 0, STYLE_DIM, "NODE");
-    add_cell(page, width + GAP, STYLE_DIM, "CPU REQUESTED");
-    add_cell(page, width + GAP + METER_WIDTH, STYLE_DIM, "MEMORY REQUESTED");
-    page_end_line(page);
+    add_cell(terminal, 0, STYLE_DIM, "NODE");
+    add_cell(terminal, width + GAP, STYLE_DIM, "CPU REQUESTED");
+    add_cell(terminal, width + GAP + METER_WIDTH, STYLE_DIM, "MEMORY REQUESTED");
+    terminal_end_line(terminal);
     for (size_t i = 0; i < shown; i++)
-        add_node(page, &rows[i], STYLE_PLAIN, width + GAP);
+        add_node(terminal, &rows[i], STYLE_PLAIN, width + GAP);
     if (shown < count)
-        page_paragraph(page, STYLE_DIM, 0,
-                       arena_printf(page->arena, "and %zu more, none fuller than these", count - shown));
+        terminal_paragraph(
+            terminal, STYLE_DIM, 0,
+            arena_printf(terminal->arena, "and %zu more, none fuller than these", count - shown));
     if (count > 1)
-        add_node(page, &usable, STYLE_BOLD, width + GAP);
+        add_node(terminal, &usable, STYLE_BOLD, width + GAP);
 }

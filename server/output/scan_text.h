@@ -1,7 +1,7 @@
 /* What `berth scan` shows to a person. */
 #pragma once
 
-#include "server/cli/output.h"
+#include "server/output/terminal.h"
 
 /* All zeroes is an empty table. */
 struct scan_table {
@@ -11,5 +11,5 @@ struct scan_table {
 
 /* Copies what it shows into the arena, so the finding may be discarded. */
 void scan_table_add(struct scan_table *table, const struct finding *finding, struct arena *arena);
-void scan_page_workloads(struct page *page, struct scan_table *table);
-void scan_page_nodes(struct page *page, const struct cluster *cluster);
+void scan_text_workloads(struct terminal *terminal, struct scan_table *table);
+void scan_text_nodes(struct terminal *terminal, const struct cluster *cluster);
