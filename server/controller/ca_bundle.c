@@ -69,7 +69,7 @@ enum write_result ca_bundle_write(struct pass *pass, const struct ca_bundle *bun
                           .method = WRITE_JSON_PATCH,
                           .kind = &CONFIGURATION_KIND,
                           .name = pass->setup->certificates.webhook_configuration,
-                          .body = buffer_text(&body),
+                          .body = &body,
                           .identity = "caBundle"};
-    return body.failed ? write_lacks_memory(pass) : write_send(pass, &write);
+    return write_send(pass, &write);
 }

@@ -66,10 +66,10 @@ static enum write_result send_body(struct pass *pass, struct write write, const 
     write.kind = &SECRET_KIND;
     write.ns = pass->setup->own_namespace;
     write.name = pass->setup->certificates.secret;
-    write.body = buffer_text(body);
+    write.body = body;
     write.identity = write.action;
     write.confidential = true;
-    return body->failed ? write_lacks_memory(pass) : write_send(pass, &write);
+    return write_send(pass, &write);
 }
 
 /* Unlike a POST, an apply has the name in its path, so a right to create can be limited to that name. */

@@ -42,7 +42,7 @@ enum write_result event_emit(struct pass *pass, const struct event *event)
     buffer_printf(&words, "%s %s: %s: %s", event->kind->name, event->name, event->reason, event->message);
     buffer_printf(&identity, "%" PRIx64, hash_text(hash_text(0, event->uid), buffer_text(&words)));
     write_event(&body, event, buffer_text(&name));
-    if (name.failed || words.failed || identity.failed || body.failed)
+    if (name.failed || words.failed || identity.failed)
         return write_lacks_memory(pass);
     struct write write = {.action = "event",
                           .reason = buffer_text(&words),
@@ -50,7 +50,7 @@ enum write_result event_emit(struct pass *pass, const struct event *event)
                           .kind = &EVENT_KIND,
                           .ns = event->ns && *event->ns ? event->ns : "default",
                           .name = event->name,
-                          .body = buffer_text(&body),
+                          .body = &body,
                           .once_in_ms = event->once_in_ms,
                           .identity = buffer_text(&identity)};
     return write_send(pass, &write);

@@ -76,8 +76,8 @@ static enum write_result send_release(struct pass *pass, const struct gate_relea
     write_object_end(&writer);
     struct write write = release_of(release->start.ns, release->start.name, release->uid);
     write.reason = release->reason;
-    write.body = buffer_text(&body);
-    return body.failed ? write_lacks_memory(pass) : write_send(pass, &write);
+    write.body = &body;
+    return write_send(pass, &write);
 }
 
 /* In each group, a start counts from the API server's answer, and a refused one gives its turn back. */

@@ -65,9 +65,7 @@ enum write_result step_send(struct pass *pass, const struct step *step)
     else
         write_merge_patch(&body, step);
     struct write write = write_of(pass, step);
-    write.body = buffer_text(&body);
-    if (body.failed)
-        return write_lacks_memory(pass);
+    write.body = &body;
     return step->version ? write_send(pass, &write) : WRITE_POSTPONED;
 }
 

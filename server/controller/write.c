@@ -43,8 +43,10 @@ static uint64_t digest(const struct write *write, enum scope scope)
         hash = hash_text(hash, write->ns);
     if (scope >= SCOPE_OBJECT)
         hash = hash_text(hash_text(hash, write->action), write->name);
-    return scope == SCOPE_SAME_WRITE ? hash_text(hash, write->identity ? write->identity : write->body)
-                                     : hash;
+    if (scope != SCOPE_SAME_WRITE)
+        return hash;
+    /* A plan asks about a write before it has a body. */
+    return hash_text(hash, write->identity || !write->body ? write->identity : buffer_text(write->body));
 }
 
 static struct memo *find(struct pass *pass, const struct write *write, enum scope scope)
@@ -194,7 +196,8 @@ static enum write_result transmit(struct pass *pass, const struct write *write, 
         buffer_printf(&path, "/%s", write->subresource);
     kube_query(&path, "fieldManager", FIELD_MANAGER);
     struct kube_request request = {METHODS[write->method].http, buffer_text(&path),
-                                   METHODS[write->method].content_type, write->body, .timeout_ms = limit_ms};
+                                   METHODS[write->method].content_type, buffer_text(write->body),
+                                   .timeout_ms = limit_ms};
     CLEANUP(kube_response_free) struct kube_response response = {0};
     struct error error = {"out of memory"};
     if (!path.failed && kube_call(pass->setup->kube, &request, &response, &error))
@@ -212,6 +215,8 @@ enum write_result write_lacks_memory(struct pass *pass)
 
 enum write_result write_send(struct pass *pass, const struct write *write)
 {
+    if (write->body->failed)
+        return write_lacks_memory(pass);
     if (write_is_repeated(pass, write))
         return WRITE_REPEATED;
     if (write_is_paused(pass, write))

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "server/base/buffer.h"
 #include "server/controller/reconciler.h"
 #include "server/kube/lease.h"
 
@@ -15,8 +16,8 @@ struct write {
     enum write_method method;
     const struct kind_info *kind;
     const char *ns, *name;
-    const char *subresource; /* such as "scale", or NULL */
-    const char *body;
+    const char *subresource;   /* such as "scale", or NULL */
+    const struct buffer *body; /* if it ran out of memory, the write is postponed */
     /* After success, the same write is held back this long. A few seconds cover the cache's lag. */
     int64_t once_in_ms;
     const char *identity; /* what makes two writes to an object the same; NULL for the body */
@@ -34,7 +35,7 @@ enum write_result {
 
 /* Unless it is done, another pass is asked for at the time when it may be tried again. */
 enum write_result write_send(struct pass *pass, const struct write *write);
-/* In place of write_send, for one whose body could not be made. */
+/* In place of write_send, for one whose other texts could not be made. */
 enum write_result write_lacks_memory(struct pass *pass);
 /*
  * For a plan: whether write_send would hold it back as a repetition, or after failures of its own or of its
