@@ -169,7 +169,7 @@ struct assessment component_assess(const struct component *component, component_
     if (component->metadata.deleting)
         return waiting("being deleted");
     struct assessment result = assess_own_status(component, arena);
-    if (result.readiness != READINESS_READY && component->trouble)
-        result.detail = arena_printf(arena, "%s (%s)", result.detail, component->trouble);
+    if (result.readiness != READINESS_READY && component->status_message)
+        result.detail = arena_printf(arena, "%s (%s)", result.detail, component->status_message);
     return result;
 }

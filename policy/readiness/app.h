@@ -31,9 +31,9 @@ struct component {
     int64_t observed_generation;
     int64_t wanted, present, updated, ready; /* pods; a Job's completions and succeeded pods are the ends */
     int64_t partition;
-    const char *phase;       /* of a pod or a claim */
-    const char *trouble;     /* what its status says is wrong */
-    int64_t done_changed_ms; /* a pod's Ready condition's last transition, or 0 */
+    const char *phase;          /* of a pod or a claim */
+    const char *status_message; /* what its status says is wrong */
+    int64_t done_changed_ms;    /* a pod's Ready condition's last transition, or 0 */
     bool on_delete, paused;
     bool failed; /* a Job, or a Deployment past its progress deadline */
     bool done;   /* a pod is Ready, a Job Complete, a Service or an Ingress reachable */

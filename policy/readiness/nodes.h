@@ -51,17 +51,17 @@ struct node_check {
 
 /* The names in their order, then each node group's best nodes and what it lacks. No node has two expected
  * nodes. */
-expected_node_vector expected_nodes_check(const struct node_check *call, struct arena *arena);
+expected_node_vector expected_nodes_check(const struct node_check *check, struct arena *arena);
 
 /* By the node's name, else by the node group's text. */
 uint64_t expected_node_key(const char *name, const char *node_group_text);
 /* NULL when there is none. */
-const struct node_note *node_note_of(node_notes notes, const struct expected_node *expected_node);
+const struct node_note *node_note_of(node_notes notes, const struct expected_node *entry);
 
 /* "node node-3", "2 of 5 nodes with pool=web" */
-const char *expected_node_subject(const struct expected_node *expected_node, struct arena *arena);
+const char *expected_node_subject(const struct expected_node *entry, struct arena *arena);
 /* "expected node node-3 is missing, and has until 2027-01-05T10:30:00Z to join" */
-const char *expected_node_sentence(const struct expected_node *expected_node, struct arena *arena);
+const char *expected_node_sentence(const struct expected_node *entry, struct arena *arena);
 
 #define NODE_NAME_CHOICES "at most 253 lower-case letters, digits, hyphens and dots"
 bool node_name_is_valid(const char *name);

@@ -13,8 +13,8 @@ enum sample {
 /* All zeroes before the first reading. */
 struct stability {
     int64_t held_ms, read_ms;
-    bool ready; /* at the last reading that succeeded */
-    bool blind; /* the last reading failed */
+    bool ready;       /* at the last reading that succeeded */
+    bool read_failed; /* the last reading failed */
 };
 
 /* A relapse restarts the clock. Failed readings stop it until one succeeds. */

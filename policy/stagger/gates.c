@@ -5,44 +5,44 @@
 
 #include "policy/base/timestamp.h"
 
-struct queue {
+struct gate_queue {
     struct stagger_group group;
     int64_t last_ms;  /* the latest start, or 0 */
     int64_t starting; /* pods that hold a place */
     int64_t freed_ms; /* when the first of those runs out of time */
 };
 
-struct waiter {
+struct waiting_pod {
     const struct pod *pod;
-    struct queue *queue;
+    struct gate_queue *queue;
     bool had_turn;
 };
 
-struct planner {
+struct gate_planner {
     const struct gate_question *question;
     struct arena *arena;
     struct table queues, started, updating, noticed;
-    VECTOR(struct waiter) waiters;
+    VECTOR(struct waiting_pod) waiters;
     struct gate_plan plan;
 };
 
-static const char *copy(struct planner *planner, const char *text)
+static const char *copy(struct gate_planner *planner, const char *text)
 {
     return text ? arena_text(planner->arena, text, strlen(text)) : NULL;
 }
 
-static const char *full_name(struct planner *planner, const char *ns, const char *name)
+static const char *full_name(struct gate_planner *planner, const char *ns, const char *name)
 {
     return arena_printf(planner->arena, "%s/%s", ns, name);
 }
 
-static void wait_until(struct planner *planner, enum gate_wait wait, int64_t time_ms)
+static void wait_until(struct gate_planner *planner, enum gate_wait wait, int64_t time_ms)
 {
     planner->plan.waiting[wait]++;
     planner->plan.next_ms = min64(planner->plan.next_ms, time_ms);
 }
 
-static struct pod_start *release(struct planner *planner, const struct pod *pod, const char *reason)
+static struct paced_start *release(struct gate_planner *planner, const struct pod *pod, const char *reason)
 {
     struct gate_release *release = PUSH(planner->arena, planner->plan.releases);
     *release = (struct gate_release){{.ns = copy(planner, pod->object.ns),
@@ -53,7 +53,7 @@ static struct pod_start *release(struct planner *planner, const struct pod *pod,
     return &release->start;
 }
 
-static void notice(struct planner *planner, struct gate_notice notice)
+static void notice(struct gate_planner *planner, struct gate_notice notice)
 {
     const char *key = full_name(planner, notice.uid ? notice.uid : notice.object.name, notice.message);
     if (table_get(&planner->noticed, key))
@@ -65,18 +65,18 @@ static void notice(struct planner *planner, struct gate_notice notice)
     APPEND(planner->arena, planner->plan.notices, notice);
 }
 
-static struct queue *queue_named(struct planner *planner, const char *name)
+static struct gate_queue *queue_named(struct gate_planner *planner, const char *name)
 {
-    struct queue *queue = table_get(&planner->queues, name);
+    struct gate_queue *queue = table_get(&planner->queues, name);
     if (!queue) {
-        queue = NEW(planner->arena, struct queue);
+        queue = NEW(planner->arena, struct gate_queue);
         queue->freed_ms = INT64_MAX;
         table_put(&planner->queues, name, queue);
     }
     return queue;
 }
 
-static void count_start(struct queue *queue, const struct pod_start *start, bool holds_place)
+static void count_start(struct gate_queue *queue, const struct paced_start *start, bool holds_place)
 {
     queue->last_ms = max64(queue->last_ms, start->time_ms);
     queue->starting += holds_place;
@@ -84,21 +84,21 @@ static void count_start(struct queue *queue, const struct pod_start *start, bool
         queue->freed_ms = min64(queue->freed_ms, start->time_ms + start->hold_ms);
 }
 
-static bool is_starting(const struct gate_question *question, const struct pod_start *start)
+static bool is_starting(const struct gate_question *question, const struct paced_start *start)
 {
     const struct pod *pod = cluster_find(question->cluster, KIND_POD, start->ns, start->name);
     if (!pod || pod->ready || !pod_active(pod) || question->now_ms >= start->time_ms + start->hold_ms)
         return false;
     if (pod->gated)
-        return question->standing(question->context, pod) == GATE_OPENED;
+        return question->send_state(question->context, pod) == SEND_DONE;
     return pod->pod_class->spec->gates.count == 0;
 }
 
-static void review_starts(struct planner *planner)
+static void review_starts(struct gate_planner *planner)
 {
     const struct gate_question *question = planner->question;
     FOR_EACH (recorded, question->starts) {
-        struct pod_start start = *recorded;
+        struct paced_start start = *recorded;
         start.time_ms = min64(start.time_ms, question->now_ms); /* the clock may have been set back */
         bool starting = is_starting(question, &start);
         count_start(queue_named(planner, start.group), &start, starting);
@@ -138,7 +138,7 @@ static bool has_old_pods(const struct cluster *cluster, const struct workload *s
     return false;
 }
 
-static bool is_updating(struct planner *planner, const struct workload *set)
+static bool is_updating(struct gate_planner *planner, const struct workload *set)
 {
     if (set->strategy != STRATEGY_ROLLING || !set->status.update_revision)
         return false;
@@ -154,7 +154,7 @@ static bool is_updating(struct planner *planner, const struct workload *set)
 }
 
 /* Not valid unless the pod is one of a StatefulSet's replicas and has an interval. */
-static struct slot slot_for(struct planner *planner, const struct pod *pod, const struct workload *set,
+static struct slot slot_for(struct gate_planner *planner, const struct pod *pod, const struct workload *set,
                             text_vector *complaints)
 {
     if (!set || set->object.kind != KIND_STATEFUL_SET)
@@ -170,13 +170,13 @@ static struct slot slot_for(struct planner *planner, const struct pod *pod, cons
 }
 
 /* By a clock that is far behind the API server's, a pod would wait until the clock has caught up. */
-static int64_t created_ms(const struct planner *planner, const struct pod *pod)
+static int64_t created_ms(const struct gate_planner *planner, const struct pod *pod)
 {
     return pod->created_ms > planner->question->now_ms + MINUTE_MS ? 0 : pod->created_ms;
 }
 
 /* A slot that began before the pod existed is not its own, and one that has ended is not made up for. */
-static void plan_slot(struct planner *planner, const struct pod *pod, struct slot slot)
+static void plan_slot(struct gate_planner *planner, const struct pod *pod, struct slot slot)
 {
     int64_t now_ms = planner->question->now_ms;
     const char *words = arena_printf(planner->arena, "slot %" PRId64 "/%" PRId64, slot.index, slot.count);
@@ -191,19 +191,19 @@ static void plan_slot(struct planner *planner, const struct pod *pod, struct slo
                                                                  timestamp_format(start_ms).text)});
 }
 
-static void enqueue(struct planner *planner, const struct pod *pod, struct stagger_group group)
+static void enqueue(struct gate_planner *planner, const struct pod *pod, struct stagger_group group)
 {
     if (!group.interval_ms && !group.max_concurrent) {
         release(planner, pod, "no group sets a pace");
         return;
     }
-    struct queue *queue = queue_named(planner, group.name);
+    struct gate_queue *queue = queue_named(planner, group.name);
     queue->group = group;
     bool had_turn = table_get(&planner->started, full_name(planner, pod->object.ns, pod->object.name));
     APPEND(planner->arena, planner->waiters, {pod, queue, had_turn});
 }
 
-static void consider(struct planner *planner, const struct pod *pod)
+static void consider(struct gate_planner *planner, const struct pod *pod)
 {
     const struct gate_question *question = planner->question;
     const struct namespace_object *ns = cluster_find(question->cluster, KIND_NAMESPACE, "", pod->object.ns);
@@ -232,7 +232,7 @@ static void consider(struct planner *planner, const struct pod *pod)
 /* Oldest first, but a pod whose last turn came to nothing does not take the next one too. */
 static int compare_waiters(const void *left, const void *right)
 {
-    const struct waiter *a = left, *b = right;
+    const struct waiting_pod *a = left, *b = right;
     if (a->had_turn != b->had_turn)
         return a->had_turn ? 1 : -1;
     if (a->pod->created_ms != b->pod->created_ms)
@@ -241,9 +241,9 @@ static int compare_waiters(const void *left, const void *right)
     return order ? order : strcmp(a->pod->object.name, b->pod->object.name);
 }
 
-static void take_turn(struct planner *planner, const struct waiter *waiter)
+static void take_turn(struct gate_planner *planner, const struct waiting_pod *waiter)
 {
-    struct queue *queue = waiter->queue;
+    struct gate_queue *queue = waiter->queue;
     const struct stagger_group *group = &queue->group;
     int64_t due_ms = queue->last_ms ? queue->last_ms + group->interval_ms : 0;
     bool full = group->max_concurrent && queue->starting >= group->max_concurrent;
@@ -251,18 +251,19 @@ static void take_turn(struct planner *planner, const struct waiter *waiter)
         wait_until(planner, WAIT_FOR_GROUP, full ? max64(due_ms, queue->freed_ms) : due_ms);
         return;
     }
-    struct pod_start *start =
+    struct paced_start *start =
         release(planner, waiter->pod, arena_printf(planner->arena, "its turn in group %s", group->name));
     start->group = group->name;
     start->interval_ms = group->interval_ms;
-    start->hold_ms = group->max_concurrent ? group->patience.rollout_timeout_ms : 0;
+    start->hold_ms = group->max_concurrent ? group->timeouts.rollout_timeout_ms : 0;
     count_start(queue, start, start->hold_ms > 0);
 }
 
 struct gate_plan gates_plan(const struct gate_question *question, struct arena *arena)
 {
     struct table empty = {.arena = arena};
-    struct planner planner = {question, arena, empty, empty, empty, empty, .plan = {.next_ms = INT64_MAX}};
+    struct gate_planner planner = {
+        question, arena, empty, empty, empty, empty, .plan = {.next_ms = INT64_MAX}};
     review_starts(&planner);
     FOR_EACH (group, question->cluster->pending) {
         if (!text_listed((*group)->pod_class->spec->gates, STAGGER_GATE))
@@ -270,14 +271,14 @@ struct gate_plan gates_plan(const struct gate_question *question, struct arena *
         FOR_EACH (pod, (*group)->pods) {
             if (!(*pod)->gated || (*pod)->terminating)
                 continue;
-            enum gate_standing standing = question->standing(question->context, *pod);
-            if (standing == GATE_CLOSED)
+            enum send_state send_state = question->send_state(question->context, *pod);
+            if (send_state == SEND_READY)
                 consider(&planner, *pod);
-            planner.plan.waiting[WAIT_FOR_RETRY] += standing == GATE_JAMMED;
+            planner.plan.waiting[WAIT_FOR_RETRY] += send_state == SEND_BACKING_OFF;
         }
     }
     if (planner.waiters.count)
-        qsort(planner.waiters.items, planner.waiters.count, sizeof(struct waiter), compare_waiters);
+        qsort(planner.waiters.items, planner.waiters.count, sizeof(struct waiting_pod), compare_waiters);
     FOR_EACH (waiter, planner.waiters)
         take_turn(&planner, waiter);
     return planner.plan;

@@ -8,30 +8,30 @@
 #define GATE_OWNER_WAIT_MS INT64_C(10000)
 
 /* A release at a group's pace. It spaces the next one, and holds a place until the pod is Ready. */
-struct pod_start {
+struct paced_start {
     const char *group, *ns, *name;
     int64_t time_ms;
     int64_t interval_ms, hold_ms; /* the longest that it does each */
 };
-typedef VECTOR(struct pod_start) pod_starts;
+typedef VECTOR(struct paced_start) paced_starts;
 
-enum gate_standing {
-    GATE_CLOSED,
-    GATE_OPENED, /* released already, though the cache does not show it yet */
-    GATE_JAMMED, /* releasing it failed a moment ago */
+enum send_state {
+    SEND_READY,
+    SEND_DONE,        /* released already, though the cache does not show it yet */
+    SEND_BACKING_OFF, /* releasing it failed a moment ago */
 };
 
 struct gate_question {
     const struct cluster *cluster;
     const struct stagger_rules *rules;
-    pod_starts starts;
+    paced_starts starts;
     int64_t now_ms;
-    enum gate_standing (*standing)(void *context, const struct pod *pod);
+    enum send_state (*send_state)(void *context, const struct pod *pod);
     void *context;
 };
 
 struct gate_release {
-    struct pod_start start; /* its group is NULL when no group paces it */
+    struct paced_start start; /* its group is NULL when no group paces it */
     const char *uid, *reason;
 };
 
@@ -46,7 +46,7 @@ enum gate_wait { WAIT_FOR_SLOT, WAIT_FOR_GROUP, WAIT_FOR_OWNER, WAIT_FOR_RETRY, 
 
 struct gate_plan {
     VECTOR(struct gate_release) releases;
-    pod_starts starts; /* those of the question that still count */
+    paced_starts starts; /* those of the question that still count */
     VECTOR(struct gate_notice) notices;
     int64_t waiting[WAIT_COUNT];
     int64_t next_ms; /* when the clock alone may release another pod; INT64_MAX for never */

@@ -6,19 +6,19 @@
 
 enum { LONGEST_NAME = 63 };
 
-struct reading {
+struct annotation_source {
     label_set annotations;
     const char *holder;
     text_vector *complaints;
     struct arena *arena;
 };
 
-static void complain(struct reading reading, const char *key, const char *fault)
+static void complain(struct annotation_source source, const char *key, const char *fault)
 {
-    if (reading.complaints)
-        APPEND(reading.arena, *reading.complaints,
-               arena_printf(reading.arena, "%s on the %s is ignored: \"%.64s\" %s", key, reading.holder,
-                            label_value(reading.annotations, key), fault));
+    if (source.complaints)
+        APPEND(source.arena, *source.complaints,
+               arena_printf(source.arena, "%s on the %s is ignored: \"%.64s\" %s", key, source.holder,
+                            label_value(source.annotations, key), fault));
 }
 
 bool stagger_name_is_valid(const char *name)
@@ -35,47 +35,48 @@ int64_t stagger_interval_of(label_set annotations, const char *holder, text_vect
     int64_t interval_ms = 0;
     if (!text || (duration_parse(text, &interval_ms) && interval_ms > 0))
         return interval_ms;
-    complain((struct reading){annotations, holder, complaints, arena}, STAGGER_INTERVAL_KEY,
+    complain((struct annotation_source){annotations, holder, complaints, arena}, STAGGER_INTERVAL_KEY,
              "is not a positive duration such as 30s or 5m");
     return 0;
 }
 
-static int64_t read_limit(struct reading reading)
+static int64_t read_limit(struct annotation_source source)
 {
-    const char *text = label_value(reading.annotations, STAGGER_LIMIT_KEY);
+    const char *text = label_value(source.annotations, STAGGER_LIMIT_KEY);
     if (!text)
         return 0;
     char *end = NULL;
     int64_t limit = strtoll(text, &end, 10);
     if (limit >= 1 && limit <= STAGGER_LARGEST_LIMIT && !end[strspn(end, " ")])
         return limit;
-    complain(reading, STAGGER_LIMIT_KEY, "is not a whole number from 1 to 100");
+    complain(source, STAGGER_LIMIT_KEY, "is not a whole number from 1 to 100");
     return 0;
 }
 
-static const struct stagger_group *joined_group(const struct stagger_rules *rules, struct reading reading)
+static const struct stagger_group *joined_group(const struct stagger_rules *rules,
+                                                struct annotation_source source)
 {
-    const char *name = label_value(reading.annotations, STAGGER_GROUP_KEY);
+    const char *name = label_value(source.annotations, STAGGER_GROUP_KEY);
     if (!name)
         return NULL;
     FOR_EACH (group, rules->groups)
         if (text_equal(group->name, name))
             return group;
-    complain(reading, STAGGER_GROUP_KEY, "is not a group in Berth's configuration");
+    complain(source, STAGGER_GROUP_KEY, "is not a group in Berth's configuration");
     return NULL;
 }
 
 struct stagger_group stagger_group_of(const struct stagger_rules *rules, struct stagger_member member,
                                       text_vector *complaints, struct arena *arena)
 {
-    struct reading ns = {member.ns_annotations, "namespace", complaints, arena};
+    struct annotation_source ns = {member.ns_annotations, "namespace", complaints, arena};
     const struct stagger_group *joined =
-        joined_group(rules, (struct reading){member.annotations, "workload", complaints, arena});
+        joined_group(rules, (struct annotation_source){member.annotations, "workload", complaints, arena});
     if (!joined)
         joined = joined_group(rules, ns);
     if (joined)
         return *joined;
-    struct stagger_group own = {.patience = rules->patience};
+    struct stagger_group own = {.timeouts = rules->timeouts};
     own.interval_ms = stagger_interval_of(ns.annotations, ns.holder, complaints, arena);
     own.max_concurrent = read_limit(ns);
     if (own.interval_ms || own.max_concurrent) {
@@ -102,6 +103,6 @@ struct slot stagger_slot_of(label_set annotations, text_vector *complaints, stru
         fault = "makes a cycle of more than 100 years";
     if (!fault)
         return slot;
-    complain((struct reading){annotations, "workload", complaints, arena}, STAGGER_SLOT_KEY, fault);
+    complain((struct annotation_source){annotations, "workload", complaints, arena}, STAGGER_SLOT_KEY, fault);
     return (struct slot){0};
 }

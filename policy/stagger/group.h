@@ -14,7 +14,7 @@
 
 enum { STAGGER_LARGEST_LIMIT = 100 };
 
-struct stagger_patience {
+struct stagger_timeouts {
     int64_t max_wait_ms;
     int64_t rollout_timeout_ms; /* a rollout holds its place no longer */
     bool refuse_overflow;       /* a longer wait is refused, where it would be cut short */
@@ -24,12 +24,12 @@ struct stagger_group {
     const char *name;       /* NULL for no group */
     int64_t interval_ms;    /* 0 for no spacing */
     int64_t max_concurrent; /* 0 for no limit */
-    struct stagger_patience patience;
+    struct stagger_timeouts timeouts;
     text_list namespaces; /* members by configuration */
 };
 
 struct stagger_rules {
-    struct stagger_patience patience; /* of namespaces' own groups, and of clock slots */
+    struct stagger_timeouts timeouts; /* of namespaces' own groups, and of clock slots */
     SLICE(struct stagger_group) groups;
 };
 

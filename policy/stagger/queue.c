@@ -1,16 +1,16 @@
 #include "policy/stagger/queue.h"
 
 #include "policy/base/timestamp.h"
-#include "policy/stagger/forecast.h"
+#include "policy/stagger/turn_estimate.h"
 
-struct asking {
+struct turn_request {
     struct queue *queue;
     const struct stagger_group *group;
     const struct rollout *rollout;
     int64_t now_ms;
     struct arena *arena;
     size_t position; /* the count of waiters for a newcomer */
-    struct forecast forecast;
+    struct turn_estimate estimate;
 };
 
 #define REMOVE_AT(vector, index)                                                                             \
@@ -38,20 +38,20 @@ static int64_t seconds_down(int64_t duration_ms)
     return duration_ms / SECOND_MS * SECOND_MS;
 }
 
-static struct turn answer(const struct asking *asking, enum turn_outcome outcome, int64_t wait_ms)
+static struct turn answer(const struct turn_request *request, enum turn_outcome outcome, int64_t wait_ms)
 {
-    return (struct turn){outcome, wait_ms, asking->forecast.ahead, asking->forecast.running};
+    return (struct turn){outcome, wait_ms, request->estimate.ahead, request->estimate.running};
 }
 
-static bool is_waiting(const struct asking *asking)
+static bool is_waiting(const struct turn_request *request)
 {
-    return asking->position < asking->queue->waiting.count;
+    return request->position < request->queue->waiting.count;
 }
 
-static void leave(const struct asking *asking)
+static void leave(const struct turn_request *request)
 {
-    if (is_waiting(asking))
-        REMOVE_AT(asking->queue->waiting, asking->position);
+    if (is_waiting(request))
+        REMOVE_AT(request->queue->waiting, request->position);
 }
 
 /* The oldest goes, of those without a place if there are any. */
@@ -65,30 +65,30 @@ static void make_room(struct queue *queue, int64_t now_ms)
     REMOVE_AT(queue->started, oldest);
 }
 
-static void record_start(const struct asking *asking, int64_t at_ms, bool new_turn)
+static void record_start(const struct turn_request *request, int64_t at_ms, bool new_turn)
 {
-    struct queue *queue = asking->queue;
+    struct queue *queue = request->queue;
     FOR_EACH (earlier, queue->started) {
-        if (same_workload(&earlier->rollout, asking->rollout))
+        if (same_workload(&earlier->rollout, request->rollout))
             earlier->place_until_ms = 0;
-        if (earlier->rollout.turn == asking->rollout->turn) {
+        if (earlier->rollout.turn == request->rollout->turn) {
             earlier->open = earlier->open && !new_turn;
             earlier->rollout.leads = false;
         }
     }
     if (queue->started.count == QUEUE_MOST_STARTED)
-        make_room(queue, asking->now_ms);
-    APPEND(asking->arena, queue->started,
-           {*asking->rollout, at_ms, at_ms + asking->group->patience.rollout_timeout_ms, .open = true});
+        make_room(queue, request->now_ms);
+    APPEND(request->arena, queue->started,
+           {*request->rollout, at_ms, at_ms + request->group->timeouts.rollout_timeout_ms, .open = true});
 }
 
 /* An operation writes each workload once, so a second change to one begins another operation. */
-static bool share_turn(const struct asking *asking, struct turn *turn)
+static bool share_turn(const struct turn_request *request, struct turn *turn)
 {
-    const struct rollout *rollout = asking->rollout;
+    const struct rollout *rollout = request->rollout;
     const struct started *sibling = NULL;
     bool repeated = false, rewritten = false;
-    FOR_EACH (started, asking->queue->started) {
+    FOR_EACH (started, request->queue->started) {
         if (!started->open || started->rollout.turn != rollout->turn)
             continue;
         sibling = started;
@@ -97,114 +97,115 @@ static bool share_turn(const struct asking *asking, struct turn *turn)
     }
     if (!sibling || (rewritten && !repeated))
         return false;
-    int64_t pause_ms = max64(0, min64(sibling->at_ms - asking->now_ms, QUEUE_LONGEST_PAUSE_MS));
+    int64_t pause_ms = max64(0, min64(sibling->at_ms - request->now_ms, QUEUE_LONGEST_PAUSE_MS));
     if (!repeated)
-        record_start(asking, asking->now_ms + pause_ms, false);
-    *turn = answer(asking, TURN_SHARED, pause_ms);
+        record_start(request, request->now_ms + pause_ms, false);
+    *turn = answer(request, TURN_SHARED, pause_ms);
     return true;
 }
 
-static struct turn start_in_turn(const struct asking *asking)
+static struct turn start_in_turn(const struct turn_request *request)
 {
-    int64_t at_ms = asking->forecast.spaced_ms;
-    leave(asking);
-    record_start(asking, at_ms, true);
-    asking->queue->last_ms = at_ms;
-    return answer(asking, TURN_STARTS, at_ms - asking->now_ms);
+    int64_t at_ms = request->estimate.spaced_ms;
+    leave(request);
+    record_start(request, at_ms, true);
+    request->queue->last_ms = at_ms;
+    return answer(request, TURN_STARTS, at_ms - request->now_ms);
 }
 
-static struct turn give_up(const struct asking *asking)
+static struct turn give_up(const struct turn_request *request)
 {
-    leave(asking);
-    if (asking->group->patience.refuse_overflow)
-        return answer(asking, TURN_REFUSED, seconds_up(asking->forecast.likely_ms - asking->now_ms));
-    record_start(asking, asking->now_ms, true);
+    leave(request);
+    if (request->group->timeouts.refuse_overflow)
+        return answer(request, TURN_REFUSED, seconds_up(request->estimate.likely_ms - request->now_ms));
+    record_start(request, request->now_ms, true);
     /* Turns that were promised stand: moving them would push their waiters past the maximum as well. */
     bool promised = false;
-    FOR_EACH (waiter, asking->queue->waiting)
-        promised = promised || (!waiter->overflow && waiter_expected(waiter, asking->now_ms));
+    FOR_EACH (waiter, request->queue->waiting)
+        promised = promised || (!waiter->overflow && waiter_expected(waiter, request->now_ms));
     if (!promised)
-        asking->queue->last_ms = max64(asking->queue->last_ms, asking->now_ms);
-    return answer(asking, TURN_OVERFLOW, 0);
+        request->queue->last_ms = max64(request->queue->last_ms, request->now_ms);
+    return answer(request, TURN_OVERFLOW, 0);
 }
 
-static struct turn delay(const struct asking *asking, struct waiter waiter, int64_t wait_ms)
+static struct turn delay(const struct turn_request *request, struct waiter waiter, int64_t wait_ms)
 {
     if (wait_ms < SECOND_MS)
-        return give_up(asking);
-    waiter.due_ms = asking->now_ms + wait_ms;
+        return give_up(request);
+    waiter.due_ms = request->now_ms + wait_ms;
     waiter.retries++;
-    if (is_waiting(asking))
-        asking->queue->waiting.items[asking->position] = waiter;
+    if (is_waiting(request))
+        request->queue->waiting.items[request->position] = waiter;
     else
-        APPEND(asking->arena, asking->queue->waiting, waiter);
-    return answer(asking, TURN_DELAYED, wait_ms);
+        APPEND(request->arena, request->queue->waiting, waiter);
+    return answer(request, TURN_DELAYED, wait_ms);
 }
 
 /* Nobody knows when a place comes free, so the retries that are left have to reach to the end of the wait. */
-static int64_t wait_for_place(const struct asking *asking, const struct waiter *waiter)
+static int64_t wait_for_place(const struct turn_request *request, const struct waiter *waiter)
 {
-    const struct forecast *forecast = &asking->forecast;
-    int64_t paced_ms = forecast->paced_ms - asking->now_ms, likely_ms = forecast->likely_ms - asking->now_ms;
-    int64_t left_ms = seconds_down(waiter->latest_ms - asking->now_ms);
+    const struct turn_estimate *estimate = &request->estimate;
+    int64_t paced_ms = estimate->paced_ms - request->now_ms,
+            likely_ms = estimate->likely_ms - request->now_ms;
+    int64_t left_ms = seconds_down(waiter->latest_ms - request->now_ms);
     int64_t shortest_ms = left_ms >> (QUEUE_MOST_RETRIES - 1 - waiter->retries);
     int64_t wait_ms =
         min64(seconds_up(max64(shortest_ms, likely_ms > left_ms ? left_ms / 2 : likely_ms)), left_ms);
     return paced_ms > 0 ? max64(wait_ms, seconds_up(paced_ms)) : wait_ms;
 }
 
-static struct turn wait_for_turn(const struct asking *asking, struct waiter waiter)
+static struct turn wait_for_turn(const struct turn_request *request, struct waiter waiter)
 {
-    const struct forecast *forecast = &asking->forecast;
-    const struct stagger_patience *patience = &asking->group->patience;
-    int64_t now_ms = asking->now_ms, end_ms = waiter.since_ms + patience->max_wait_ms;
+    const struct turn_estimate *estimate = &request->estimate;
+    const struct stagger_timeouts *timeouts = &request->group->timeouts;
+    int64_t now_ms = request->now_ms, end_ms = waiter.since_ms + timeouts->max_wait_ms;
     if (waiter.overflow || waiter.retries >= QUEUE_MOST_RETRIES || now_ms >= end_ms)
-        return give_up(asking);
-    if (forecast->paced_ms > end_ms) {
-        if (patience->refuse_overflow)
-            return give_up(asking);
+        return give_up(request);
+    if (estimate->paced_ms > end_ms) {
+        if (timeouts->refuse_overflow)
+            return give_up(request);
         waiter.overflow = true;
-        return delay(asking, waiter, seconds_down(spread(++asking->queue->overflowed, end_ms - now_ms)));
+        return delay(request, waiter, seconds_down(spread(++request->queue->overflowed, end_ms - now_ms)));
     }
-    int64_t limit = asking->group->max_concurrent;
-    if (limit && forecast->running + forecast->ahead >= limit)
-        return delay(asking, waiter, wait_for_place(asking, &waiter));
-    return delay(asking, waiter, seconds_up(min64(forecast->likely_ms, end_ms) - now_ms));
+    int64_t limit = request->group->max_concurrent;
+    if (limit && estimate->running + estimate->ahead >= limit)
+        return delay(request, waiter, wait_for_place(request, &waiter));
+    return delay(request, waiter, seconds_up(min64(estimate->likely_ms, end_ms) - now_ms));
 }
 
 /* Those that never get a place go over the last quarter of the maximum wait, and not all at its end. */
-static struct waiter newcomer(const struct asking *asking)
+static struct waiter newcomer(const struct turn_request *request)
 {
-    const struct stagger_patience *patience = &asking->group->patience;
+    const struct stagger_timeouts *timeouts = &request->group->timeouts;
     int64_t early_ms =
-        patience->refuse_overflow ? 0 : spread(asking->forecast.ahead, patience->max_wait_ms / 4);
-    return (struct waiter){.turn = asking->rollout->turn,
-                           .since_ms = asking->now_ms,
-                           .latest_ms = asking->now_ms + patience->max_wait_ms - early_ms};
+        timeouts->refuse_overflow ? 0 : spread(request->estimate.ahead, timeouts->max_wait_ms / 4);
+    return (struct waiter){.turn = request->rollout->turn,
+                           .since_ms = request->now_ms,
+                           .latest_ms = request->now_ms + timeouts->max_wait_ms - early_ms};
 }
 
 struct turn queue_ask(struct queue *queue, const struct stagger_group *group, const struct rollout *rollout,
                       int64_t now_ms, struct arena *arena)
 {
-    struct asking asking = {
+    struct turn_request request = {
         .queue = queue, .group = group, .rollout = rollout, .now_ms = now_ms, .arena = arena};
     struct turn turn;
-    if (share_turn(&asking, &turn))
+    if (share_turn(&request, &turn))
         return turn;
-    while (is_waiting(&asking) && queue->waiting.items[asking.position].turn != rollout->turn)
-        asking.position++;
-    asking.forecast = forecast_turn(queue, group, rollout, asking.position, now_ms);
-    if (asking.forecast.clear)
-        return start_in_turn(&asking);
-    if (!is_waiting(&asking))
-        return queue->waiting.count == QUEUE_MOST_WAITING ? give_up(&asking)
-                                                          : wait_for_turn(&asking, newcomer(&asking));
-    struct waiter waiter = queue->waiting.items[asking.position];
+    while (is_waiting(&request) && queue->waiting.items[request.position].turn != rollout->turn)
+        request.position++;
+    request.estimate = estimate_turn(queue, group, rollout, request.position, now_ms);
+    if (request.estimate.clear)
+        return start_in_turn(&request);
+    if (!is_waiting(&request))
+        return queue->waiting.count == QUEUE_MOST_WAITING ? give_up(&request)
+                                                          : wait_for_turn(&request, newcomer(&request));
+    struct waiter waiter = queue->waiting.items[request.position];
     /* Another write of its operation, or a client that did not wait: no retry is used up. */
     if (waiter.due_ms - now_ms > QUEUE_LONGEST_PAUSE_MS)
-        return answer(&asking, TURN_DELAYED,
-                      seconds_up(min64(waiter.due_ms - now_ms, group->patience.max_wait_ms)));
-    return wait_for_turn(&asking, waiter);
+        return answer(&request, TURN_DELAYED,
+                      seconds_up(min64(waiter.due_ms - now_ms, group->timeouts.max_wait_ms)));
+    return wait_for_turn(&request, waiter);
 }
 
 struct queue queue_copy(const struct queue *queue, struct arena *arena)

@@ -63,10 +63,10 @@ struct step {
     struct object object;
     const char *version, *reason;
     annotation_edits edits;
-    int32_t level;          /* for STEP_SLEEP and STEP_WAKE */
-    uint32_t own_entries;   /* of managedFields, to remove */
-    size_t history_at;      /* in the plan's histories, for STEP_SLEEP and STEP_GIVE_UP */
-    struct pod_start start; /* its group is NULL unless one paces this STEP_WAKE */
+    int32_t level;            /* for STEP_SLEEP and STEP_WAKE */
+    uint32_t own_entries;     /* of managedFields, to remove */
+    size_t history_at;        /* in the plan's histories, for STEP_SLEEP and STEP_GIVE_UP */
+    struct paced_start start; /* its group is NULL unless one paces this STEP_WAKE */
 };
 
 struct member_question {

@@ -17,7 +17,7 @@ static struct lane *lane_of(struct pace *pace, const char *group)
     return lane;
 }
 
-const struct workload *pace_workload(const struct cluster *cluster, const struct pod_start *start)
+const struct workload *pace_workload(const struct cluster *cluster, const struct paced_start *start)
 {
     const char *slash = strchr(start->name, '/');
     enum kind kind =
@@ -25,7 +25,7 @@ const struct workload *pace_workload(const struct cluster *cluster, const struct
     return slash ? cluster_find(cluster, kind, start->ns, slash + 1) : NULL;
 }
 
-bool pace_count(struct pace *pace, const struct pod_start *start, bool unfinished)
+bool pace_count(struct pace *pace, const struct paced_start *start, bool unfinished)
 {
     struct lane *lane = lane_of(pace, start->group);
     bool holds_place = unfinished && pace->now_ms < start->time_ms + start->hold_ms;
@@ -45,13 +45,13 @@ bool pace_take_turn(struct pace *pace, const struct stagger_group *group, struct
         *next_ms = min64(*next_ms, full ? max64(due_ms, lane->freed_ms) : due_ms);
         return false;
     }
-    step->start = (struct pod_start){
+    step->start = (struct paced_start){
         group->name,
         step->object.ns,
         arena_printf(pace->groups.arena, "%s/%s", KINDS[step->object.kind].name, step->object.name),
         pace->now_ms,
         group->interval_ms,
-        group->max_concurrent ? group->patience.rollout_timeout_ms : 0};
+        group->max_concurrent ? group->timeouts.rollout_timeout_ms : 0};
     pace_count(pace, &step->start, true);
     return true;
 }

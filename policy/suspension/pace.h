@@ -9,10 +9,10 @@ struct pace {
 };
 
 /* The workload that a start is of, or NULL. */
-const struct workload *pace_workload(const struct cluster *cluster, const struct pod_start *start);
+const struct workload *pace_workload(const struct cluster *cluster, const struct paced_start *start);
 
 /* Counts an earlier start, whose workload may be `unfinished`. False once it no longer matters. */
-bool pace_count(struct pace *pace, const struct pod_start *start, bool unfinished);
+bool pace_count(struct pace *pace, const struct paced_start *start, bool unfinished);
 
 /* Fills in the step's start if it is its turn. Otherwise lowers `next_ms` to when it may be. */
 bool pace_take_turn(struct pace *pace, const struct stagger_group *group, struct step *step,

@@ -1,26 +1,20 @@
 /* The writes that bring every namespace to its desired state. The plan keeps no pointer into the cluster. */
 #pragma once
 
-#include "policy/suspension/survey.h"
-
-enum step_standing {
-    STEP_OPEN,
-    STEP_SENT,   /* though the cache does not show it yet */
-    STEP_JAMMED, /* it failed a moment ago */
-};
+#include "policy/suspension/status.h"
 
 typedef VECTOR(struct history) history_vector;
 
 struct suspension_question {
-    struct survey_question survey;
+    struct namespace_query query;
     const struct stagger_rules *stagger;
     const struct headroom_rules *headroom;
     history_vector histories; /* from the last plan, after histories_sort */
-    pod_starts starts;        /* the paced wakes so far */
+    paced_starts starts;      /* the paced wakes so far */
     bool dry_run;             /* no step will be stored, so those that would follow are planned too */
     void *context;
     /* Asked about STEP_NOTE, STEP_WAKE and STEP_FORGET. */
-    enum step_standing (*standing)(void *context, const struct step *step);
+    enum send_state (*send_state)(void *context, const struct step *step);
     /* False if the zone is not at hand. Its namespace is then left for another plan. */
     bool (*find_zone)(void *context, const char *name, struct named_zone *zone);
 };
@@ -43,7 +37,7 @@ struct namespace_plan {
 struct suspension_plan {
     VECTOR(struct namespace_plan) namespaces;
     history_vector histories;
-    pod_starts starts; /* those of the question that still count */
+    paced_starts starts; /* those of the question that still count */
     int64_t phases[PHASE_COUNT], problems[PROBLEM_TYPES], asleep;
     int64_t next_ms; /* when the clock alone may call for another step; INT64_MAX for never */
 };

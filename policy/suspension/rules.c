@@ -30,22 +30,22 @@ bool suspension_takes_over(const struct suspension_rules *rules)
     return text_equal(rules->prefix, TAKEOVER_PREFIX);
 }
 
-enum suspension_bar suspension_bar(const struct suspension_rules *rules, const struct namespace_object *ns,
-                                   const char *own_namespace)
+enum suspension_exclusion suspension_exclusion(const struct suspension_rules *rules,
+                                               const struct namespace_object *ns, const char *own_namespace)
 {
     /* Kubernetes reserves the whole prefix. */
     if (text_starts_with(ns->object.name, "kube-") || text_equal(ns->object.name, own_namespace))
-        return BAR_SYSTEM;
+        return EXCLUSION_SYSTEM;
     const char *controller = suspension_value(rules, ns->metadata.annotations, CONTROLLER_KEY);
     bool ours = controller ? text_equal(controller, rules->controller_name) : !rules->require_controller_name;
-    return ours ? BAR_NONE : BAR_OTHER_CONTROLLER;
+    return ours ? EXCLUSION_NONE : EXCLUSION_OTHER_CONTROLLER;
 }
 
-const char *suspension_bar_text(const struct suspension_rules *rules, const struct namespace_object *ns,
-                                enum suspension_bar bar, struct arena *arena)
+const char *suspension_exclusion_text(const struct suspension_rules *rules, const struct namespace_object *ns,
+                                      enum suspension_exclusion exclusion, struct arena *arena)
 {
-    if (bar != BAR_OTHER_CONTROLLER)
-        return bar == BAR_SYSTEM ? "system namespaces and Berth's own are never suspended" : NULL;
+    if (exclusion != EXCLUSION_OTHER_CONTROLLER)
+        return exclusion == EXCLUSION_SYSTEM ? "system namespaces and Berth's own are never suspended" : NULL;
     const char *controller = suspension_value(rules, ns->metadata.annotations, CONTROLLER_KEY);
     if (!controller)
         return arena_printf(
@@ -62,5 +62,5 @@ bool namespace_is_suspended(const struct suspension_rules *rules, const struct n
     return ns &&
            text_equal(suspension_value(rules, ns->metadata.annotations, DESIRED_STATE_KEY),
                       STATE_SUSPENDED) &&
-           suspension_bar(rules, ns, own_namespace) == BAR_NONE;
+           suspension_exclusion(rules, ns, own_namespace) == EXCLUSION_NONE;
 }

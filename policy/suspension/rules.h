@@ -36,12 +36,12 @@ const char *suspension_value(const struct suspension_rules *rules, label_set ann
 bool suspension_is_asked_for(const struct suspension_rules *rules, label_set annotations);
 bool suspension_takes_over(const struct suspension_rules *rules);
 
-enum suspension_bar { BAR_NONE, BAR_SYSTEM, BAR_OTHER_CONTROLLER };
-enum suspension_bar suspension_bar(const struct suspension_rules *rules, const struct namespace_object *ns,
-                                   const char *own_namespace);
-/* Why Berth leaves the namespace alone. NULL for BAR_NONE. */
-const char *suspension_bar_text(const struct suspension_rules *rules, const struct namespace_object *ns,
-                                enum suspension_bar bar, struct arena *arena);
+enum suspension_exclusion { EXCLUSION_NONE, EXCLUSION_SYSTEM, EXCLUSION_OTHER_CONTROLLER };
+enum suspension_exclusion suspension_exclusion(const struct suspension_rules *rules,
+                                               const struct namespace_object *ns, const char *own_namespace);
+/* Why Berth leaves the namespace alone. NULL for EXCLUSION_NONE. */
+const char *suspension_exclusion_text(const struct suspension_rules *rules, const struct namespace_object *ns,
+                                      enum suspension_exclusion exclusion, struct arena *arena);
 
 /* By its annotation alone, which the background thread keeps up with the schedule. `ns` may be NULL. */
 bool namespace_is_suspended(const struct suspension_rules *rules, const struct namespace_object *ns,

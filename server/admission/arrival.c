@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "policy/base/hash.h"
-#include "policy/outcome/course.h"
+#include "policy/outcome/tracked_rollout.h"
 
 typedef VECTOR(uint64_t) digest_vector;
 

@@ -2,7 +2,7 @@
 
 #include "policy/cluster/evidence.h"
 #include "policy/model/hook.h"
-#include "policy/outcome/course.h"
+#include "policy/outcome/tracked_rollout.h"
 #include "policy/workloads/change.h"
 #include "policy/workloads/needs.h"
 #include "server/admission/subject.h"

@@ -74,7 +74,7 @@ static void keep_slot(struct work *work, struct slot slot)
         arena_printf(work->arena, "clock slot %lld/%lld", (long long)slot.index, (long long)slot.count);
     /* Rounding up to whole seconds could overshoot a very short slot in every cycle. */
     int64_t early_ms = slot.length_ms < 2 * SECOND_MS ? QUEUE_LONGEST_PAUSE_MS : 0;
-    if (wait_ms > work->question->config->stagger.patience.max_wait_ms)
+    if (wait_ms > work->question->config->stagger.timeouts.max_wait_ms)
         refuse(work,
                arena_printf(work->arena, "may start only in its %s, which lasts %s", name,
                             duration_format(slot.length_ms).text),
@@ -106,7 +106,7 @@ static void follow_turn(struct work *work, const struct turn_claim *claim)
     int64_t now_ms = claim->answered_ms;
     const char *queue = describe_queue(work, claim->group, turn);
     const char *too_long = arena_printf(work->arena, "would wait longer than the maximum of %s %s",
-                                        duration_format(claim->group->patience.max_wait_ms).text, queue);
+                                        duration_format(claim->group->timeouts.max_wait_ms).text, queue);
     if (turn.outcome == TURN_DELAYED) {
         delay(work, queue, now_ms, whole_seconds(turn.wait_ms));
     } else if (turn.outcome == TURN_REFUSED) {

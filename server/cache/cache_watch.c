@@ -190,7 +190,7 @@ static bool start_watchers(struct cache *cache, struct error *error)
     return !failure || error_set(error, "cannot start a thread: %s", strerror(failure));
 }
 
-enum { JOURNAL_SIGHTINGS = 8192 };
+enum { EVENT_RING_CAPACITY = 8192 };
 
 struct cache *cache_watch(struct kube *kube, struct age_limits limits, struct error *error)
 {
@@ -198,7 +198,7 @@ struct cache *cache_watch(struct kube *kube, struct age_limits limits, struct er
     if (!cache)
         return NULL;
     cache->live_limit_ms = limits.live_ms;
-    if (!store_open_journal(cache->store, JOURNAL_SIGHTINGS))
+    if (!store_open_event_ring(cache->store, EVENT_RING_CAPACITY))
         error_set(error, "out of memory");
     else if (start_watchers(cache, error))
         return cache;

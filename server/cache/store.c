@@ -18,7 +18,7 @@ struct store {
     pthread_mutex_t writer;
     pthread_rwlock_t view;
     struct cluster cluster;
-    struct journal journal;
+    struct event_ring events;
     kind_set listing; /* between store_mark and store_sweep; `writer` guards it */
     struct pool pool;
     _Atomic uint64_t changes[KIND_COUNT];
@@ -33,24 +33,25 @@ struct store *store_new(void)
     return store;
 }
 
-bool store_open_journal(struct store *store, size_t capacity)
+bool store_open_event_ring(struct store *store, size_t capacity)
 {
-    struct sighting *ring = calloc(capacity, sizeof *ring);
-    store->journal = (struct journal){ring, .capacity = ring ? capacity : 0};
+    struct workload_event *ring = calloc(capacity, sizeof *ring);
+    store->events = (struct event_ring){ring, .capacity = ring ? capacity : 0};
     return ring != NULL;
 }
 
-const struct journal *store_journal(const struct store *store)
+const struct event_ring *store_event_ring(const struct store *store)
 {
-    return &store->journal;
+    return &store->events;
 }
 
-/* Gives a sighting that holds references of its own, or an empty one. */
-static struct sighting sight(struct store *store, const struct object *before, const struct object *after)
+/* Gives a event that holds references of its own, or an empty one. */
+static struct workload_event make_event(struct store *store, const struct object *before,
+                                        const struct object *after)
 {
-    struct sighting seen = {journal_subject(before), .after = journal_subject(after)};
-    if (!store->journal.ring || (!seen.before && !seen.after))
-        return (struct sighting){0};
+    struct workload_event seen = {tracked_workload(before), .after = tracked_workload(after)};
+    if (!store->events.ring || (!seen.before && !seen.after))
+        return (struct workload_event){0};
     seen.time_ms = clock_now_ms();
     seen.listed = store->listing & KIND_BIT((after ? after : before)->kind);
     pool_retain(&store->pool, (const struct object *)seen.before);
@@ -58,17 +59,17 @@ static struct sighting sight(struct store *store, const struct object *before, c
     return seen;
 }
 
-/* Under the view's write lock. `seen` becomes the sighting that made room. */
-static void swap_into_journal(struct journal *journal, struct sighting *seen)
+/* Under the view's write lock. `seen` becomes the event that made room. */
+static void swap_into_event_ring(struct event_ring *events, struct workload_event *seen)
 {
     if (!seen->before && !seen->after)
         return;
-    struct sighting *place = journal_at(journal, journal->total++), oldest = *place;
+    struct workload_event *place = event_ring_at(events, events->total++), oldest = *place;
     *place = *seen;
     *seen = oldest;
 }
 
-static void release_sighting(struct store *store, const struct sighting *seen)
+static void release_event(struct store *store, const struct workload_event *seen)
 {
     pool_release(&store->pool, (const struct object *)seen->before);
     pool_release(&store->pool, (const struct object *)seen->after);
@@ -85,14 +86,14 @@ enum store_result store_put(struct store *store, enum kind kind, const struct js
     const struct object *old = cluster_find(&store->cluster, kind, object->ns, object->name);
     bool stored = old == object;
     if (!stored) {
-        struct sighting seen = sight(store, old, object);
+        struct workload_event seen = make_event(store, old, object);
         pthread_rwlock_wrlock(&store->view);
         stored = indexes_put(&store->cluster, object, old);
         if (stored)
-            swap_into_journal(&store->journal, &seen);
+            swap_into_event_ring(&store->events, &seen);
         store->changes[kind]++;
         pthread_rwlock_unlock(&store->view);
-        release_sighting(store, &seen);
+        release_event(store, &seen);
     }
     if (stored)
         pool_note(object)->stale = false;
@@ -106,14 +107,14 @@ enum store_result store_put(struct store *store, enum kind kind, const struct js
 
 static void remove_object(struct store *store, const struct object *object)
 {
-    struct sighting seen = sight(store, object, NULL);
+    struct workload_event seen = make_event(store, object, NULL);
     pthread_rwlock_wrlock(&store->view);
     indexes_remove(&store->cluster, object);
     deletion_record(&store->cluster, object, clock_now_ms());
-    swap_into_journal(&store->journal, &seen);
+    swap_into_event_ring(&store->events, &seen);
     store->changes[object->kind]++;
     pthread_rwlock_unlock(&store->view);
-    release_sighting(store, &seen);
+    release_event(store, &seen);
     pool_release(&store->pool, object);
 }
 
@@ -176,9 +177,9 @@ void store_free(struct store *store)
         store_mark(store, kind);
         store_sweep(store, kind);
     }
-    for (size_t i = 0; i < store->journal.capacity; i++)
-        release_sighting(store, &store->journal.ring[i]);
-    free(store->journal.ring);
+    for (size_t i = 0; i < store->events.capacity; i++)
+        release_event(store, &store->events.ring[i]);
+    free(store->events.ring);
     indexes_free(&store->cluster);
     pool_free(&store->pool);
     pthread_rwlock_destroy(&store->view);

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "policy/cluster/cluster.h"
-#include "policy/outcome/journal.h"
+#include "policy/outcome/event_ring.h"
 #include "server/document/json.h"
 
 struct store;
@@ -37,6 +37,6 @@ const struct cluster *store_read(struct store *store);
 void store_release(struct store *store);
 
 /* Keeps this many changes to workloads from now on. Call it once, before any other thread has the store. */
-bool store_open_journal(struct store *store, size_t capacity) MUST_USE;
+bool store_open_event_ring(struct store *store, size_t capacity) MUST_USE;
 /* It is part of the view. */
-const struct journal *store_journal(const struct store *store);
+const struct event_ring *store_event_ring(const struct store *store);

@@ -29,7 +29,7 @@ struct config config_defaults(void)
                      .work_budget = HEADROOM_WORK_BUDGET,
                      .expected = {.settle_ms = 30 * SECOND_MS, .join_ms = 15 * MINUTE_MS}},
         .berth_namespace = "berth-system",
-        .stagger = {.patience = {.max_wait_ms = 2 * MINUTE_MS, .rollout_timeout_ms = 5 * MINUTE_MS}},
+        .stagger = {.timeouts = {.max_wait_ms = 2 * MINUTE_MS, .rollout_timeout_ms = 5 * MINUTE_MS}},
         .suspension = {SUSPENSION_PREFIX, "kube-ns-suspender", "UTC", 4 * HOUR_MS, false},
         .outcomes = {.stall_ms = 2 * MINUTE_MS, .fail_ms = 10 * MINUTE_MS},
         .hold_ms = 10 * SECOND_MS,

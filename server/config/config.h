@@ -3,7 +3,7 @@
 
 #include "policy/admission/strictness.h"
 #include "policy/headroom/headroom.h"
-#include "policy/outcome/standstill.h"
+#include "policy/outcome/stall.h"
 #include "policy/stagger/group.h"
 #include "policy/suspension/rules.h"
 #include "server/base/log.h"

@@ -54,18 +54,18 @@ static const struct key GROUP_KEYS[] = {
     {"interval", &DURATION_VALUE, GROUP_FIELD(interval_ms)},
     {"maxConcurrent", &LIMIT_VALUE, GROUP_FIELD(max_concurrent)},
     {"namespaces", &NAMES_VALUE, GROUP_FIELD(namespaces)},
-    {"maxWait", &WAIT_VALUE, GROUP_FIELD(patience.max_wait_ms)},
-    {"overMaxWait", &OVERFLOW_VALUE, GROUP_FIELD(patience.refuse_overflow)},
-    {"rolloutTimeout", &AGE_VALUE, GROUP_FIELD(patience.rollout_timeout_ms)},
+    {"maxWait", &WAIT_VALUE, GROUP_FIELD(timeouts.max_wait_ms)},
+    {"overMaxWait", &OVERFLOW_VALUE, GROUP_FIELD(timeouts.refuse_overflow)},
+    {"rolloutTimeout", &AGE_VALUE, GROUP_FIELD(timeouts.rollout_timeout_ms)},
     {0},
 };
 
 static bool read_group(struct reading *reading, const struct json *element);
 
 static const struct key STAGGER_KEYS[] = {
-    {"maxWait", &WAIT_VALUE, FIELD(stagger.patience.max_wait_ms)},
-    {"overMaxWait", &OVERFLOW_VALUE, FIELD(stagger.patience.refuse_overflow)},
-    {"rolloutTimeout", &AGE_VALUE, FIELD(stagger.patience.rollout_timeout_ms)},
+    {"maxWait", &WAIT_VALUE, FIELD(stagger.timeouts.max_wait_ms)},
+    {"overMaxWait", &OVERFLOW_VALUE, FIELD(stagger.timeouts.refuse_overflow)},
+    {"rolloutTimeout", &AGE_VALUE, FIELD(stagger.timeouts.rollout_timeout_ms)},
     {"groups", .read_element = read_group},
     {0},
 };
@@ -204,7 +204,7 @@ static bool read_section(struct reading *reading, const struct json *section, co
 
 static bool read_group(struct reading *reading, const struct json *element)
 {
-    struct stagger_group group = {.patience = reading->config.stagger.patience};
+    struct stagger_group group = {.timeouts = reading->config.stagger.timeouts};
     if (!read_section(reading, element, GROUP_KEYS, &group))
         return false;
     const char *place = json_place(reading->arena, reading->root, element);

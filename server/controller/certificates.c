@@ -18,7 +18,7 @@ static const struct metric BUNDLE_CURRENT = {.name = "berth_ca_bundle_current",
                                              .help = "1 while the caBundle holds the Secret's authorities.",
                                              .type = METRIC_GAUGE};
 
-struct state {
+struct certificates_state {
     char *served;    /* the certificate */
     char *announced; /* the Secret's bundle, when it last held that certificate */
     struct validity served_validity;
@@ -30,7 +30,7 @@ struct state {
     char *wanted;
 };
 
-static void end_pass(struct state *state)
+static void end_pass(struct certificates_state *state)
 {
     cert_set_free(&state->secret.set);
     free(state->wanted);
@@ -39,7 +39,7 @@ static void end_pass(struct state *state)
 
 static void forget(void *context)
 {
-    struct state *state = context;
+    struct certificates_state *state = context;
     end_pass(state);
     free(state->served);
     free(state->announced);
@@ -56,7 +56,8 @@ static bool keep_copy(char **place, const char *text, struct error *error)
 }
 
 /* Call it whenever the set or the caBundle may have changed. */
-static bool compare_bundle(struct state *state, const struct ca_bundle *bundle, struct error *error)
+static bool compare_bundle(struct certificates_state *state, const struct ca_bundle *bundle,
+                           struct error *error)
 {
     const struct cert_set *set = &state->secret.set;
     free(state->wanted);
@@ -72,7 +73,7 @@ static bool compare_bundle(struct state *state, const struct ca_bundle *bundle, 
     return true;
 }
 
-static int64_t trusted_ms(const struct state *state)
+static int64_t trusted_ms(const struct certificates_state *state)
 {
     return state->trusted_since_ms ? clock_monotonic_ms() - state->trusted_since_ms : 0;
 }
@@ -88,7 +89,7 @@ static int64_t verifiers_time_ms(const struct pass *pass)
 
 static bool read_secret(struct pass *pass, struct error *error)
 {
-    struct state *state = pass->state;
+    struct certificates_state *state = pass->state;
     end_pass(state);
     return cert_secret_read(pass, &state->secret, error);
 }
@@ -96,7 +97,7 @@ static bool read_secret(struct pass *pass, struct error *error)
 /* Leaves the set as it is stored. Only a dry run with nothing to serve keeps one that is not. */
 static bool renew(struct pass *pass, const struct ca_bundle *bundle, struct error *error)
 {
-    struct state *state = pass->state;
+    struct certificates_state *state = pass->state;
     const struct certificate_setup *setup = &pass->setup->certificates;
     struct cert_set_order order = {setup->lifetimes, setup->hosts.items, setup->hosts.count, bundle->text,
                                    verifiers_time_ms(pass)};
@@ -119,7 +120,7 @@ static bool renew(struct pass *pass, const struct ca_bundle *bundle, struct erro
 
 static bool publish(struct pass *pass, struct ca_bundle *bundle, struct error *error)
 {
-    struct state *state = pass->state;
+    struct certificates_state *state = pass->state;
     if (!compare_bundle(state, bundle, error))
         return false;
     const struct cert_set *set = &state->secret.set;
@@ -134,7 +135,7 @@ static bool publish(struct pass *pass, struct ca_bundle *bundle, struct error *e
 
 static bool adopt(struct pass *pass, const struct ca_bundle *bundle, struct error *error)
 {
-    struct state *state = pass->state;
+    struct certificates_state *state = pass->state;
     const struct certificate_setup *setup = &pass->setup->certificates;
     const struct pem_pair *shared = &state->secret.set.serving;
     if (!shared->certificate)
@@ -164,7 +165,7 @@ static bool adopt(struct pass *pass, const struct ca_bundle *bundle, struct erro
 
 static bool create_secret(struct pass *pass, struct error *error)
 {
-    const struct state *state = pass->state;
+    const struct certificates_state *state = pass->state;
     cert_secret_create(pass); /* if it fails, another replica's may have worked */
     return read_secret(pass, error) &&
            (state->secret.version || pass->setup->dry_run ||
@@ -175,7 +176,7 @@ static bool create_secret(struct pass *pass, struct error *error)
 /* The caBundle is read first. The Secret is then at least as new, so no write can undo a later one. */
 static bool read_both(struct pass *pass, struct ca_bundle *bundle, struct error *error)
 {
-    struct state *state = pass->state;
+    struct certificates_state *state = pass->state;
     struct error why;
     bool readable = ca_bundle_read(pass, bundle, &why);
     if (!read_secret(pass, error))
@@ -198,7 +199,7 @@ static bool keep_in_step(struct pass *pass, struct error *error)
     const struct certificate_setup *setup = &pass->setup->certificates;
     if (!setup->secret)
         return true;
-    struct state *state = pass->state;
+    struct certificates_state *state = pass->state;
     struct ca_bundle bundle;
     bool compared = read_both(pass, &bundle, error) &&
                     (state->secret.foreign || renew(pass, &bundle, error)) && publish(pass, &bundle, error);
@@ -214,6 +215,6 @@ static bool keep_in_step(struct pass *pass, struct error *error)
 
 const struct reconciler CERTIFICATES_RECONCILER = {.name = "certificates",
                                                    .every_replica = true,
-                                                   .state_size = sizeof(struct state),
+                                                   .state_size = sizeof(struct certificates_state),
                                                    .act = keep_in_step,
                                                    .forget = forget};

@@ -6,13 +6,13 @@
 #include "server/base/clock.h"
 #include "server/base/metrics.h"
 #include "server/controller/election.h"
+#include "server/controller/rate_limiter.h"
 #include "server/controller/reconciler.h"
-#include "server/controller/write_memory.h"
 #include "server/kube/backoff.h"
 
 static const struct reconciler *const RECONCILERS[] = {
-    &CERTIFICATES_RECONCILER, &GATE_RIGHTS_RECONCILER, &GATES_RECONCILER,      &NODES_RECONCILER,
-    &NODE_RECORD_RECONCILER,  &OUTCOMES_RECONCILER,    &SUSPENSION_RECONCILER,
+    &CERTIFICATES_RECONCILER, &GATE_PERMISSIONS_RECONCILER, &GATES_RECONCILER,      &NODES_RECONCILER,
+    &NODE_RECORD_RECONCILER,  &OUTCOMES_RECONCILER,         &SUSPENSION_RECONCILER,
 };
 
 enum {
@@ -34,13 +34,13 @@ struct runner {
     unsigned failures;
 };
 
-struct controller {
+struct background_controller {
     struct controller_setup setup;
     struct election *election;
     pthread_t thread;
     struct cancel stopping;
     struct arena arena;
-    struct write_memory memory;
+    struct rate_limiter limiter;
     int64_t clock_offset_ms; /* of the wall clock from the monotonic one */
     uint64_t clock_jumps;
     struct runner runners[COUNT_OF(RECONCILERS)];
@@ -56,7 +56,7 @@ void pass_again_at(struct pass *pass, int64_t wall_ms)
     pass_again_in(pass, saturating_add(wall_ms, -clock_now_ms()));
 }
 
-struct step {
+struct pass_step {
     struct pass *pass;
     bool (*work)(struct pass *pass, struct error *error);
     const struct evidence *evidence;
@@ -66,19 +66,19 @@ struct step {
 
 static void call_work(void *context)
 {
-    struct step *step = context;
+    struct pass_step *step = context;
     step->ok = step->work(step->pass, step->error);
 }
 
 static void call_plan(void *context)
 {
-    struct step *step = context;
+    struct pass_step *step = context;
     step->pass->reconciler->plan(step->pass, step->evidence);
 }
 
 static bool work(struct pass *pass, bool (*function)(struct pass *, struct error *), struct error *error)
 {
-    struct step step = {pass, function, .error = error};
+    struct pass_step step = {pass, function, .error = error};
     if (!function)
         return true;
     return arena_attempt(pass->arena, call_work, &step) ? step.ok : error_set(error, "out of memory");
@@ -95,7 +95,7 @@ static enum result plan(struct pass *pass, struct runner *runner, struct error *
     cache_view_narrow(&view, pass->reconciler->kinds | KINDS_OF_ANY_VERDICT);
     int64_t began_ms = clock_monotonic_ms();
     pass->now_ms = clock_now_ms();
-    struct step step = {pass, .evidence = &view.evidence};
+    struct pass_step step = {pass, .evidence = &view.evidence};
     bool usable = !view.evidence.unusable || pass->reconciler->any_evidence;
     bool planned = usable && arena_attempt(pass->arena, call_plan, &step);
     cache_release(pass->setup->cache);
@@ -121,7 +121,7 @@ static enum result run_steps(struct pass *pass, struct runner *runner, struct er
     return result == RESULT_OK && !work(pass, reconciler->act, error) ? RESULT_FAILED : result;
 }
 
-static void run_pass(struct controller *controller, const struct reconciler *reconciler,
+static void run_pass(struct background_controller *controller, const struct reconciler *reconciler,
                      struct runner *runner)
 {
     BORROWED_CONFIG *config = live_config_borrow(controller->setup.config);
@@ -132,7 +132,7 @@ static void run_pass(struct controller *controller, const struct reconciler *rec
                         .reconciler = reconciler,
                         .election = controller->election,
                         .term = runner->term,
-                        .memory = &controller->memory,
+                        .limiter = &controller->limiter,
                         .stopping = &controller->stopping,
                         .due_ms = clock_monotonic_ms() + MINUTE_MS};
     struct error error;
@@ -160,7 +160,7 @@ static void begin_term(const struct reconciler *reconciler, struct runner *runne
 }
 
 /* Runs a pass if one is due. Gives the time at which to come back. */
-static int64_t visit(struct controller *controller, const struct reconciler *reconciler,
+static int64_t visit(struct background_controller *controller, const struct reconciler *reconciler,
                      struct runner *runner)
 {
     uint64_t term =
@@ -180,7 +180,7 @@ static int64_t visit(struct controller *controller, const struct reconciler *rec
 }
 
 /* What was planned for a time of day is then due at another moment. */
-static void notice_clock_jump(struct controller *controller)
+static void notice_clock_jump(struct background_controller *controller)
 {
     int64_t offset_ms = clock_now_ms() - clock_monotonic_ms();
     controller->clock_jumps += llabs(offset_ms - controller->clock_offset_ms) > SECOND_MS;
@@ -189,30 +189,30 @@ static void notice_clock_jump(struct controller *controller)
 
 static void *run(void *context)
 {
-    struct controller *controller = context;
+    struct background_controller *controller = context;
     int64_t due_ms;
     do {
         due_ms = clock_monotonic_ms() + TICK_MS;
         notice_clock_jump(controller);
         for (size_t i = 0; i < COUNT_OF(RECONCILERS); i++)
             due_ms = min64(due_ms, visit(controller, RECONCILERS[i], &controller->runners[i]));
-        write_memory_expire(&controller->memory, clock_monotonic_ms());
+        rate_limiter_expire(&controller->limiter, clock_monotonic_ms());
     } while (!cancel_wait(&controller->stopping, due_ms - clock_monotonic_ms()));
     for (size_t i = 0; i < COUNT_OF(RECONCILERS); i++)
         begin_term(RECONCILERS[i], &controller->runners[i], 0);
     return NULL;
 }
 
-static void controller_free(struct controller *controller)
+static void controller_free(struct background_controller *controller)
 {
     election_stop(controller->election);
-    write_memory_free(&controller->memory);
+    rate_limiter_free(&controller->limiter);
     arena_free(&controller->arena);
     cancel_close(&controller->stopping);
     free(controller);
 }
 
-static bool start(struct controller *controller, struct error *error)
+static bool start(struct background_controller *controller, struct error *error)
 {
     const struct controller_setup *setup = &controller->setup;
     if (!cancel_open(&controller->stopping, error))
@@ -227,21 +227,21 @@ static bool start(struct controller *controller, struct error *error)
            error_set(error, "cannot start the background thread");
 }
 
-struct controller *controller_start(struct controller_setup setup, struct error *error)
+struct background_controller *controller_start(struct controller_setup setup, struct error *error)
 {
-    struct controller *controller = malloc(sizeof *controller);
+    struct background_controller *controller = malloc(sizeof *controller);
     if (!controller) {
         error_set(error, "out of memory");
         return NULL;
     }
-    *controller = (struct controller){setup, .arena = {.limit = PASS_MEMORY_LIMIT}};
+    *controller = (struct background_controller){setup, .arena = {.limit = PASS_MEMORY_LIMIT}};
     if (start(controller, error))
         return controller;
     controller_free(controller);
     return NULL;
 }
 
-void controller_stop(struct controller *controller)
+void controller_stop(struct background_controller *controller)
 {
     if (!controller)
         return;

@@ -25,6 +25,6 @@ struct controller_setup {
     bool dry_run; /* it then plans as if it led, and sends the API server nothing but reads */
 };
 
-struct controller *controller_start(struct controller_setup setup, struct error *error) MUST_USE;
+struct background_controller *controller_start(struct controller_setup setup, struct error *error) MUST_USE;
 /* Lets the write under way finish, then hands the leadership on. Accepts NULL. */
-void controller_stop(struct controller *controller);
+void controller_stop(struct background_controller *controller);

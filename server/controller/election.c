@@ -29,9 +29,10 @@ struct election {
     struct cancel stopping;
     struct arena arena;
 
-    uint64_t seen_version;  /* a digest of the Lease's */
-    int64_t rival_until_ms; /* on the monotonic clock, since another machine's renewTime proves nothing */
-    bool claimed;           /* the Lease may name this replica */
+    uint64_t seen_version; /* a digest of the Lease's */
+    int64_t
+        other_holds_until_ms; /* on the monotonic clock, since another machine's renewTime proves nothing */
+    bool claimed;             /* the Lease may name this replica */
     bool announced;
     int reported_status; /* of the failure last logged, or -1 */
 
@@ -87,15 +88,16 @@ static void lead_until(struct election *election, int64_t deadline_ms)
 }
 
 /* A Lease that was deleted keeps its last holder's time, for that one may not have noticed yet. */
-static bool held_by_rival(struct election *election, const struct lease *lease)
+static bool held_by_other(struct election *election, const struct lease *lease)
 {
     uint64_t version = hash_text(0, lease->version);
     if (lease->version && version != election->seen_version) {
-        bool rival = lease->holder && !text_equal(lease->holder, election->identity);
+        bool other = lease->holder && !text_equal(lease->holder, election->identity);
         election->seen_version = version;
-        election->rival_until_ms = rival ? clock_monotonic_ms() + lease->duration_seconds * SECOND_MS : 0;
+        election->other_holds_until_ms =
+            other ? clock_monotonic_ms() + lease->duration_seconds * SECOND_MS : 0;
     }
-    return clock_monotonic_ms() < election->rival_until_ms;
+    return clock_monotonic_ms() < election->other_holds_until_ms;
 }
 
 static bool contend(struct election *election, struct lease_call *call, struct error *error)
@@ -106,7 +108,7 @@ static bool contend(struct election *election, struct lease_call *call, struct e
     bool mine = text_equal(lease.holder, election->identity);
     if (!mine && lease.version)
         lead_until(election, 0);
-    if (held_by_rival(election, &lease)) {
+    if (held_by_other(election, &lease)) {
         election->claimed = false;
         return true;
     }

@@ -32,12 +32,12 @@ static struct write release_of(const char *ns, const char *name, const char *uid
                           .identity = uid};
 }
 
-static enum gate_standing standing(void *context, const struct pod *pod)
+static enum send_state send_state(void *context, const struct pod *pod)
 {
     struct write write = release_of(pod->object.ns, pod->object.name, pod->gated->uid);
     if (write_is_repeated(context, &write))
-        return GATE_OPENED;
-    return write_is_paused(context, &write) ? GATE_JAMMED : GATE_CLOSED;
+        return SEND_DONE;
+    return write_is_paused(context, &write) ? SEND_BACKING_OFF : SEND_READY;
 }
 
 static bool prepare(struct pass *pass, struct error *error)
@@ -51,7 +51,7 @@ static void plan(struct pass *pass, const struct evidence *evidence)
 {
     const struct start_record *record = pass->state;
     struct gate_question question = {
-        evidence->cluster, &pass->config->stagger, record->starts, pass->now_ms, standing, pass};
+        evidence->cluster, &pass->config->stagger, record->starts, pass->now_ms, send_state, pass};
     struct gate_plan *plan = pass->plan = NEW(pass->arena, struct gate_plan);
     *plan = gates_plan(&question, pass->arena);
 }
@@ -83,7 +83,7 @@ static enum write_result send_release(struct pass *pass, const struct gate_relea
 /* In each group, a start counts from the API server's answer, and a refused one gives its turn back. */
 static bool release_paced(struct pass *pass, struct gate_plan *plan, struct error *error)
 {
-    pod_starts *starts = &plan->starts;
+    paced_starts *starts = &plan->starts;
     size_t earlier = starts->count;
     FOR_EACH (release, plan->releases)
         if (release->start.group)

@@ -18,13 +18,13 @@ static const char *const REASONS[EXPECTED_COUNT] = {"ExpectedNodeReady", "Expect
                                                     "ExpectedNodeNotReady", "ExpectedNodeMissing",
                                                     "ExpectedNodeOverdue"};
 
-struct state {
+struct nodes_state {
     bool cache_lacks_nodes; /* as after a malformed one, which must not hide the others */
     bool published;
     bool cleared; /* nothing is expected, and no old clock is left for a later configuration */
 };
 
-struct roll {
+struct nodes_pass {
     struct lease lease;
     struct nodes_record record;
     node_list nodes;
@@ -41,21 +41,21 @@ static void publish(const int64_t counts[EXPECTED_COUNT])
 
 static bool prepare(struct pass *pass, struct error *error)
 {
-    const struct state *state = pass->state;
+    const struct nodes_state *state = pass->state;
     if (state->cleared && !expects_nodes(&pass->config->headroom.expected))
         return true;
-    struct roll *roll = pass->plan = NEW(pass->arena, struct roll);
-    if (!write_read_lease(pass, NODES_LEASE, &roll->lease, error))
+    struct nodes_pass *work = pass->plan = NEW(pass->arena, struct nodes_pass);
+    if (!write_read_lease(pass, NODES_LEASE, &work->lease, error))
         return false;
-    if (!nodes_record_read(label_value(roll->lease.annotations, NODES_RECORD_KEY), &roll->record, error))
+    if (!nodes_record_read(label_value(work->lease.annotations, NODES_RECORD_KEY), &work->record, error))
         log_write(LOG_WARNING, "nodes: starting Lease " NODES_LEASE " afresh: %s", error->text);
     if (!state->cache_lacks_nodes)
         return true;
     struct collection collection = {
         .kube = pass->setup->kube, .cancel = pass->stopping, .timeout_ms = RELIST_MS};
     text_vector skipped = {0}; /* the cache has warned of them */
-    roll->has_nodes = gather_nodes(&collection, pass->arena, &roll->nodes, &skipped, error);
-    return roll->has_nodes;
+    work->has_nodes = gather_nodes(&collection, pass->arena, &work->nodes, &skipped, error);
+    return work->has_nodes;
 }
 
 static const char *copy_text(struct arena *arena, const char *text)
@@ -76,57 +76,57 @@ static void detach(struct expected_node *expected_node, struct arena *arena)
 
 static void plan(struct pass *pass, const struct evidence *evidence)
 {
-    struct state *state = pass->state;
-    struct roll *roll = pass->plan;
-    if (!roll)
+    struct nodes_state *state = pass->state;
+    struct nodes_pass *work = pass->plan;
+    if (!work)
         return;
     const struct expected_nodes *expected = &pass->config->headroom.expected;
     state->cache_lacks_nodes = expects_nodes(expected) && evidence->unreadable & KIND_BIT(KIND_NODE);
     if (evidence->unusable && expects_nodes(expected)) {
-        pass_again_in(pass, roll->has_nodes ? RELIST_MS : SECOND_MS);
+        pass_again_in(pass, work->has_nodes ? RELIST_MS : SECOND_MS);
     } else {
-        roll->nodes = cluster_node_list(evidence->cluster, pass->arena);
-        roll->has_nodes = true;
+        work->nodes = cluster_node_list(evidence->cluster, pass->arena);
+        work->has_nodes = true;
     }
-    struct node_check call = {expected, roll->nodes, nodes_record_notes(&roll->record), pass->now_ms};
-    roll->expected_nodes = expected_nodes_check(&call, pass->arena);
-    roll->announced = NEW_ARRAY(pass->arena, enum expected_state, roll->expected_nodes.count);
-    for (size_t i = 0; i < roll->expected_nodes.count; i++) {
-        struct expected_node *expected_node = &roll->expected_nodes.items[i];
+    struct node_check call = {expected, work->nodes, nodes_record_notes(&work->record), pass->now_ms};
+    work->expected_nodes = expected_nodes_check(&call, pass->arena);
+    work->announced = NEW_ARRAY(pass->arena, enum expected_state, work->expected_nodes.count);
+    for (size_t i = 0; i < work->expected_nodes.count; i++) {
+        struct expected_node *expected_node = &work->expected_nodes.items[i];
         const struct node_note *note = node_note_of(call.notes, expected_node);
-        roll->announced[i] = note && note->count == expected_node->count ? note->announced : EXPECTED_READY;
+        work->announced[i] = note && note->count == expected_node->count ? note->announced : EXPECTED_READY;
         detach(expected_node, pass->arena);
     }
 }
 
 /* It starts the clock of each node that has just gone missing. */
-static void write_record(struct buffer *text, const struct pass *pass, const struct roll *roll)
+static void write_record(struct buffer *text, const struct pass *pass, const struct nodes_pass *work)
 {
     struct writer writer = {.out = text};
     nodes_record_begin(&writer, &pass->config->headroom.expected);
-    for (size_t i = 0; i < roll->expected_nodes.count; i++) {
-        struct expected_node expected_node = roll->expected_nodes.items[i];
+    for (size_t i = 0; i < work->expected_nodes.count; i++) {
+        struct expected_node expected_node = work->expected_nodes.items[i];
         expected_node.since_ms = expected_node.since_ms ? expected_node.since_ms : pass->now_ms;
-        nodes_record_add(&writer, &expected_node, roll->announced[i]);
+        nodes_record_add(&writer, &expected_node, work->announced[i]);
     }
     nodes_record_end(&writer);
 }
 
-static bool save(struct pass *pass, struct roll *roll, struct error *error)
+static bool save(struct pass *pass, struct nodes_pass *work, struct error *error)
 {
     CLEANUP(buffer_free) struct buffer text = {0};
-    write_record(&text, pass, roll);
+    write_record(&text, pass, work);
     if (text.failed)
         return error_set(error, "out of memory");
     struct label annotation = {NODES_RECORD_KEY, buffer_text(&text)};
-    if (pass->setup->dry_run || (!roll->lease.version && !roll->expected_nodes.count) ||
-        text_equal(label_value(roll->lease.annotations, NODES_RECORD_KEY), annotation.value))
+    if (pass->setup->dry_run || (!work->lease.version && !work->expected_nodes.count) ||
+        text_equal(label_value(work->lease.annotations, NODES_RECORD_KEY), annotation.value))
         return true;
-    struct lease lease = roll->lease;
+    struct lease lease = work->lease;
     lease.annotations = (label_set){&annotation, 1};
     if (!write_lease(pass, &lease, error))
         return false;
-    roll->lease = lease;
+    work->lease = lease;
     return true;
 }
 
@@ -148,12 +148,12 @@ static bool announce(struct pass *pass, const struct expected_node *expected_nod
     return result != WRITE_POSTPONED && result != WRITE_UNCERTAIN;
 }
 
-static void announce_full_node_groups(struct pass *pass, const struct roll *roll)
+static void announce_full_node_groups(struct pass *pass, const struct nodes_pass *work)
 {
     FOR_EACH (node_group, pass->config->headroom.expected.node_groups) {
         struct expected_node full = {.node_group = node_group};
-        bool news = node_note_of(nodes_record_notes(&roll->record), &full);
-        FOR_EACH (expected_node, roll->expected_nodes)
+        bool news = node_note_of(nodes_record_notes(&work->record), &full);
+        FOR_EACH (expected_node, work->expected_nodes)
             news = news && (expected_node->name || expected_node->node_group != node_group);
         if (news)
             announce(pass, &full,
@@ -163,39 +163,39 @@ static void announce_full_node_groups(struct pass *pass, const struct roll *roll
 
 static bool act(struct pass *pass, struct error *error)
 {
-    struct state *state = pass->state;
-    struct roll *roll = pass->plan;
-    if (!roll || !roll->has_nodes)
+    struct nodes_state *state = pass->state;
+    struct nodes_pass *work = pass->plan;
+    if (!work || !work->has_nodes)
         return true;
     int64_t counts[EXPECTED_COUNT] = {0};
-    FOR_EACH (expected_node, roll->expected_nodes) {
+    FOR_EACH (expected_node, work->expected_nodes) {
         counts[expected_node->state] += expected_node->count;
         if (expected_node->until_ms)
             pass_again_at(pass, expected_node->until_ms);
         else if (expected_node->state == EXPECTED_MISSING)
             pass_again_in(pass, pass->config->headroom.expected.join_ms);
     }
-    state->published = state->published || roll->expected_nodes.count > 0;
+    state->published = state->published || work->expected_nodes.count > 0;
     if (state->published)
         publish(counts);
 
     /* Events wait for a record that can be written, or each pass would repeat them. */
-    if (!save(pass, roll, error))
+    if (!save(pass, work, error))
         return false;
-    state->cleared = roll->expected_nodes.count == 0;
-    announce_full_node_groups(pass, roll);
-    for (size_t i = 0; i < roll->expected_nodes.count; i++) {
-        const struct expected_node *expected_node = &roll->expected_nodes.items[i];
-        if (roll->announced[i] != expected_node->state &&
+    state->cleared = work->expected_nodes.count == 0;
+    announce_full_node_groups(pass, work);
+    for (size_t i = 0; i < work->expected_nodes.count; i++) {
+        const struct expected_node *expected_node = &work->expected_nodes.items[i];
+        if (work->announced[i] != expected_node->state &&
             announce(pass, expected_node, expected_node_sentence(expected_node, pass->arena)))
-            roll->announced[i] = expected_node->state;
+            work->announced[i] = expected_node->state;
     }
-    return save(pass, roll, error);
+    return save(pass, work, error);
 }
 
 static void forget(void *state)
 {
-    if (((struct state *)state)->published)
+    if (((struct nodes_state *)state)->published)
         publish((const int64_t[EXPECTED_COUNT]){0});
 }
 
@@ -203,7 +203,7 @@ const struct reconciler NODES_RECONCILER = {
     .name = "nodes",
     .kinds = KIND_BIT(KIND_NODE),
     .any_evidence = true,
-    .state_size = sizeof(struct state),
+    .state_size = sizeof(struct nodes_state),
     .prepare = prepare,
     .plan = plan,
     .act = act,

@@ -21,7 +21,7 @@ struct pass {
     const struct reconciler *reconciler;
     struct election *election; /* NULL in a dry run */
     uint64_t term;
-    struct write_memory *memory;
+    struct rate_limiter *limiter;
     const struct cancel *stopping;
     int64_t due_ms, first_write_ms; /* on the monotonic clock */
 };
@@ -51,7 +51,7 @@ void pass_again_in(struct pass *pass, int64_t delay_ms);
 void pass_again_at(struct pass *pass, int64_t wall_ms);
 
 extern const struct reconciler CERTIFICATES_RECONCILER;
-extern const struct reconciler GATE_RIGHTS_RECONCILER;
+extern const struct reconciler GATE_PERMISSIONS_RECONCILER;
 extern const struct reconciler GATES_RECONCILER;
 extern const struct reconciler NODES_RECONCILER;
 extern const struct reconciler NODE_RECORD_RECONCILER;

@@ -18,8 +18,8 @@ static void copy_into_own_arena(void *context)
 {
     struct start_record *record = context;
     struct arena *arena = &record->arena;
-    pod_starts borrowed = record->starts;
-    record->starts = (pod_starts){0};
+    paced_starts borrowed = record->starts;
+    record->starts = (paced_starts){0};
     record->version = copy(arena, record->version);
     FOR_EACH (start, borrowed)
         APPEND(arena, record->starts,
@@ -27,7 +27,7 @@ static void copy_into_own_arena(void *context)
                 start->interval_ms, start->hold_ms});
 }
 
-bool start_record_replace(struct start_record *record, pod_starts starts, struct error *error)
+bool start_record_replace(struct start_record *record, paced_starts starts, struct error *error)
 {
     struct arena old = record->arena;
     record->arena = (struct arena){0};
@@ -40,11 +40,11 @@ bool start_record_replace(struct start_record *record, pod_starts starts, struct
     return error_set(error, "out of memory");
 }
 
-static bool read_start(const struct start_home *home, const struct json *item, struct pod_start *start)
+static bool read_start(const struct start_home *home, const struct json *item, struct paced_start *start)
 {
-    *start = (struct pod_start){.group = json_string(json_get(item, "group")),
-                                .ns = json_string(json_get(item, "namespace")),
-                                .name = json_string(json_get(item, home->noun))};
+    *start = (struct paced_start){.group = json_string(json_get(item, "group")),
+                                  .ns = json_string(json_get(item, "namespace")),
+                                  .name = json_string(json_get(item, home->noun))};
     return start->group && start->ns && start->name &&
            json_integer(json_get(item, "timeMs"), &start->time_ms) &&
            json_integer(json_get(item, "intervalMs"), &start->interval_ms) &&
@@ -64,9 +64,9 @@ bool start_record_load(struct start_record *record, const struct start_home *hom
         return error_set(error, "out of memory");
     if (text && !items)
         log_write(LOG_WARNING, "%s on Lease %s is ignored: %s", home->key, home->lease, error->text);
-    pod_starts starts = {0};
+    paced_starts starts = {0};
     JSON_FOR_EACH (item, items) {
-        struct pod_start start;
+        struct paced_start start;
         if (!read_start(home, item, &start))
             continue;
         start.time_ms = min64(start.time_ms + RELEASE_LAG_MS, clock_now_ms());
@@ -78,12 +78,12 @@ bool start_record_load(struct start_record *record, const struct start_home *hom
 }
 
 /* The last first, so that the oldest are left out if there is no room. */
-static void write_starts(struct buffer *out, const struct start_home *home, pod_starts starts)
+static void write_starts(struct buffer *out, const struct start_home *home, paced_starts starts)
 {
     struct writer writer = {.out = out};
     write_array(&writer, NULL);
     for (size_t i = starts.count; i > 0 && out->length < LARGEST_RECORD; i--) {
-        const struct pod_start *start = &starts.items[i - 1];
+        const struct paced_start *start = &starts.items[i - 1];
         write_object(&writer, NULL);
         write_string(&writer, "group", start->group);
         write_string(&writer, "namespace", start->ns);
@@ -96,7 +96,8 @@ static void write_starts(struct buffer *out, const struct start_home *home, pod_
     write_array_end(&writer);
 }
 
-bool start_record_save(struct start_record *record, struct pass *pass, pod_starts starts, struct error *error)
+bool start_record_save(struct start_record *record, struct pass *pass, paced_starts starts,
+                       struct error *error)
 {
     CLEANUP(buffer_free) struct buffer text = {0};
     write_starts(&text, record->home, starts);

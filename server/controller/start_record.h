@@ -14,7 +14,7 @@ struct start_home {
 struct start_record {
     bool loaded;
     const struct start_home *home;
-    pod_starts starts;
+    paced_starts starts;
     const char *version; /* of the Lease, or NULL */
     struct arena arena;
 };
@@ -22,7 +22,7 @@ struct start_record {
 bool start_record_load(struct start_record *record, const struct start_home *home, struct pass *pass,
                        struct error *error) MUST_USE;
 /* To the Lease, before they are made. `starts` may borrow from the record until it is replaced. */
-bool start_record_save(struct start_record *record, struct pass *pass, pod_starts starts,
+bool start_record_save(struct start_record *record, struct pass *pass, paced_starts starts,
                        struct error *error) MUST_USE;
 /* In memory only. */
-bool start_record_replace(struct start_record *record, pod_starts starts, struct error *error) MUST_USE;
+bool start_record_replace(struct start_record *record, paced_starts starts, struct error *error) MUST_USE;

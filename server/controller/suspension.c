@@ -5,17 +5,17 @@
 #include "server/controller/start_record.h"
 #include "server/controller/suspension_report.h"
 #include "server/controller/suspension_write.h"
-#include "server/controller/zone_shelf.h"
+#include "server/controller/zone_cache.h"
 
 static const struct start_home HOME = {"berth-wakes", "berth/workloadStarts", "workload"};
 
-struct state {
+struct suspension_state {
     struct start_record wakes;
-    struct zone_shelf shelf;
+    struct zone_cache zones;
     history_vector histories; /* on the heap */
 };
 
-struct work {
+struct suspension_pass {
     struct suspension_plan plan;
     text_vector wanted_zones;
 };
@@ -23,8 +23,8 @@ struct work {
 static bool find_zone(void *context, const char *name, struct named_zone *zone)
 {
     struct pass *pass = context;
-    struct work *work = pass->plan;
-    const struct named_zone *found = zone_shelf_find(&((struct state *)pass->state)->shelf, name);
+    struct suspension_pass *work = pass->plan;
+    const struct named_zone *found = zone_cache_find(&((struct suspension_state *)pass->state)->zones, name);
     if (found)
         *zone = *found;
     else
@@ -34,11 +34,11 @@ static bool find_zone(void *context, const char *name, struct named_zone *zone)
 
 static bool prepare(struct pass *pass, struct error *error)
 {
-    struct state *state = pass->state;
+    struct suspension_state *state = pass->state;
     /* Waking must not depend on it, so the pace then lives in memory alone. */
     if (!state->wakes.loaded && !start_record_load(&state->wakes, &HOME, pass, error)) {
         log_write(LOG_DEBUG, "suspension: %s", error->text);
-        state->wakes.starts = (pod_starts){0};
+        state->wakes.starts = (paced_starts){0};
         state->wakes.version = NULL;
     }
     state->wakes.loaded = true;
@@ -47,25 +47,25 @@ static bool prepare(struct pass *pass, struct error *error)
 
 static void plan(struct pass *pass, const struct evidence *evidence)
 {
-    const struct state *state = pass->state;
+    const struct suspension_state *state = pass->state;
     const struct config *config = pass->config;
     struct suspension_question question = {
-        .survey = {&config->suspension, evidence, pass->setup->own_namespace, pass->now_ms},
+        .query = {&config->suspension, evidence, pass->setup->own_namespace, pass->now_ms},
         .stagger = &config->stagger,
         .headroom = &config->headroom,
         .histories = state->histories,
         .starts = state->wakes.starts,
         .dry_run = pass->setup->dry_run,
         .context = pass,
-        .standing = step_standing,
+        .send_state = step_send_state,
         .find_zone = find_zone};
-    struct work *work = pass->plan = NEW(pass->arena, struct work);
+    struct suspension_pass *work = pass->plan = NEW(pass->arena, struct suspension_pass);
     work->plan = suspension_plan(&question, pass->arena);
 }
 
 static enum write_result take_step(struct pass *pass, struct namespace_plan *ns, const struct step *step)
 {
-    struct suspension_plan *plan = &((struct work *)pass->plan)->plan;
+    struct suspension_plan *plan = &((struct suspension_pass *)pass->plan)->plan;
     enum write_result result = step_send(pass, step);
     if (result == WRITE_DONE && (step->type == STEP_SLEEP || step->type == STEP_GIVE_UP))
         history_count(&plan->histories.items[step->history_at], step, pass->now_ms);
@@ -113,7 +113,7 @@ static void take_steps(struct pass *pass, struct suspension_plan *plan, struct n
     }
 }
 
-static bool keep_histories(struct state *state, history_vector histories, struct error *error)
+static bool keep_histories(struct suspension_state *state, history_vector histories, struct error *error)
 {
     struct history *kept = realloc(state->histories.items, (histories.count + 1) * sizeof *kept);
     if (!kept)
@@ -127,8 +127,8 @@ static bool keep_histories(struct state *state, history_vector histories, struct
 
 static bool act(struct pass *pass, struct error *error)
 {
-    struct state *state = pass->state;
-    struct work *work = pass->plan;
+    struct suspension_state *state = pass->state;
+    struct suspension_pass *work = pass->plan;
     struct suspension_plan *plan = &work->plan;
     pass_again_at(pass, plan->next_ms);
     save_starts(pass, &state->wakes, plan);
@@ -145,14 +145,14 @@ static bool act(struct pass *pass, struct error *error)
         return true;
     }
     pass_again_in(pass, 0);
-    return zone_shelf_load(&state->shelf, text_list_of(work->wanted_zones), error);
+    return zone_cache_load(&state->zones, text_list_of(work->wanted_zones), error);
 }
 
 static void forget(void *context)
 {
-    struct state *state = context;
+    struct suspension_state *state = context;
     arena_free(&state->wakes.arena);
-    zone_shelf_free(&state->shelf);
+    zone_cache_free(&state->zones);
     free(state->histories.items);
     report_plan(&(struct suspension_plan){0});
 }
@@ -161,7 +161,7 @@ const struct reconciler SUSPENSION_RECONCILER = {
     .name = "suspension",
     .kinds = KIND_BIT(KIND_NAMESPACE) | KIND_BIT(KIND_DEPLOYMENT) | KIND_BIT(KIND_STATEFUL_SET) |
              KIND_BIT(KIND_CRON_JOB),
-    .state_size = sizeof(struct state),
+    .state_size = sizeof(struct suspension_state),
     .prepare = prepare,
     .plan = plan,
     .act = act,

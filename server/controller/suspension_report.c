@@ -4,7 +4,7 @@
 #include "server/base/clock.h"
 #include "server/base/metrics.h"
 #include "server/controller/event.h"
-#include "server/controller/write_memory.h"
+#include "server/controller/rate_limiter.h"
 
 static const struct metric NAMESPACES = {.name = "berth_suspension_namespaces",
                                          .help =
@@ -27,7 +27,7 @@ static const struct metric NEWS = {.name = "berth_suspension_events_total",
 void report_plan(const struct suspension_plan *plan)
 {
     static const char *const TYPES[PROBLEM_TYPES] = {"annotation", "gave-up", "missing-right"};
-    for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+    for (enum suspension_phase phase = 0; phase < PHASE_COUNT; phase++)
         metric_record(&NAMESPACES, LABELS(phase_name(phase)), (double)plan->phases[phase]);
     for (size_t i = 0; i < PROBLEM_TYPES; i++)
         metric_record(&PROBLEMS, LABELS(TYPES[i]), (double)plan->problems[i]);
@@ -37,9 +37,10 @@ void report_plan(const struct suspension_plan *plan)
 void report_notice(struct pass *pass, const struct namespace_plan *ns, const struct suspension_notice *notice)
 {
     int64_t now_ms = clock_monotonic_ms();
-    struct memo *memo = memo_make(pass->memory, hash_text(hash_text(0, ns->name), notice->message), now_ms);
-    if (memo->until_ms <= now_ms) {
-        memo->until_ms = now_ms + HOUR_MS;
+    struct backoff_state *backoff =
+        rate_limiter_get(pass->limiter, hash_text(hash_text(0, ns->name), notice->message), now_ms);
+    if (backoff->until_ms <= now_ms) {
+        backoff->until_ms = now_ms + HOUR_MS;
         log_write(notice->warning ? LOG_WARNING : LOG_INFO, "namespace %s: %s: %s", ns->name, notice->reason,
                   notice->message);
     }

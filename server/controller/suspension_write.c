@@ -32,12 +32,12 @@ static struct write write_of(const struct pass *pass, const struct step *step)
                           .identity = pass->setup->dry_run ? step->reason : step->version};
 }
 
-enum step_standing step_standing(void *context, const struct step *step)
+enum send_state step_send_state(void *context, const struct step *step)
 {
     struct write write = write_of(context, step);
     if (write_is_repeated(context, &write))
-        return STEP_SENT;
-    return write_is_paused(context, &write) ? STEP_JAMMED : STEP_OPEN;
+        return SEND_DONE;
+    return write_is_paused(context, &write) ? SEND_BACKING_OFF : SEND_READY;
 }
 
 static void write_merge_patch(struct buffer *out, const struct step *step)

@@ -5,7 +5,7 @@
 #include "server/controller/write.h"
 
 /* `context` is the pass. */
-enum step_standing step_standing(void *context, const struct step *step);
+enum send_state step_send_state(void *context, const struct step *step);
 enum write_result step_send(struct pass *pass, const struct step *step);
 /* What the step patches, as a role names it: `deployments/scale`. */
 const char *step_resource(const struct step *step, struct arena *arena);

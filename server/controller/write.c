@@ -5,7 +5,7 @@
 #include "server/base/clock.h"
 #include "server/base/metrics.h"
 #include "server/controller/election.h"
-#include "server/controller/write_memory.h"
+#include "server/controller/rate_limiter.h"
 #include "server/kube/access.h"
 #include "server/kube/backoff.h"
 
@@ -29,17 +29,24 @@ static const struct {
     [WRITE_CREATE] = {"POST", "create", "application/json"},
 };
 
-/* What a memo is about, from wide to narrow. The middle three can each be the cause of a failure. */
-enum scope { SCOPE_RIGHT, SCOPE_SERVER, SCOPE_RIGHT_IN_NAMESPACE, SCOPE_OBJECT, SCOPE_SAME_WRITE };
+/* What a back-off state is about, from wide to narrow. The middle three can each be the cause of a failure.
+ */
+enum limit_scope {
+    SCOPE_PERMISSION,
+    SCOPE_SERVER,
+    SCOPE_PERMISSION_IN_NAMESPACE,
+    SCOPE_OBJECT,
+    SCOPE_SAME_WRITE
+};
 
-static uint64_t digest(const struct write *write, enum scope scope)
+static uint64_t digest(const struct write *write, enum limit_scope scope)
 {
     uint64_t hash = hash_mix(0, scope);
     if (scope == SCOPE_SERVER)
         return hash;
     hash = hash_text(hash_text(hash, METHODS[write->method].verb), write->kind->plural);
     hash = hash_text(hash, write->subresource);
-    if (scope >= SCOPE_RIGHT_IN_NAMESPACE)
+    if (scope >= SCOPE_PERMISSION_IN_NAMESPACE)
         hash = hash_text(hash, write->ns);
     if (scope >= SCOPE_OBJECT)
         hash = hash_text(hash_text(hash, write->action), write->name);
@@ -49,20 +56,20 @@ static uint64_t digest(const struct write *write, enum scope scope)
     return hash_text(hash, write->identity || !write->body ? write->identity : buffer_text(write->body));
 }
 
-static struct memo *find(struct pass *pass, const struct write *write, enum scope scope)
+static struct backoff_state *find(struct pass *pass, const struct write *write, enum limit_scope scope)
 {
-    return memo_find(pass->memory, digest(write, scope), clock_monotonic_ms());
+    return rate_limiter_find(pass->limiter, digest(write, scope), clock_monotonic_ms());
 }
 
-static struct memo *make(struct pass *pass, const struct write *write, enum scope scope)
+static struct backoff_state *make(struct pass *pass, const struct write *write, enum limit_scope scope)
 {
-    return memo_make(pass->memory, digest(write, scope), clock_monotonic_ms());
+    return rate_limiter_get(pass->limiter, digest(write, scope), clock_monotonic_ms());
 }
 
-static bool is_held(struct pass *pass, const struct write *write, enum scope scope)
+static bool is_held(struct pass *pass, const struct write *write, enum limit_scope scope)
 {
-    const struct memo *memo = find(pass, write, scope);
-    int64_t left_ms = memo ? memo->until_ms - clock_monotonic_ms() : 0;
+    const struct backoff_state *backoff = find(pass, write, scope);
+    int64_t left_ms = backoff ? backoff->until_ms - clock_monotonic_ms() : 0;
     if (left_ms > 0)
         pass_again_in(pass, left_ms);
     return left_ms > 0;
@@ -75,7 +82,7 @@ bool write_is_repeated(struct pass *pass, const struct write *write)
 
 bool write_is_paused(struct pass *pass, const struct write *write)
 {
-    return is_held(pass, write, SCOPE_SERVER) || is_held(pass, write, SCOPE_RIGHT_IN_NAMESPACE) ||
+    return is_held(pass, write, SCOPE_SERVER) || is_held(pass, write, SCOPE_PERMISSION_IN_NAMESPACE) ||
            is_held(pass, write, SCOPE_OBJECT);
 }
 
@@ -115,10 +122,10 @@ static enum write_result succeed(struct pass *pass, const struct write *write, i
 {
     bool dry_run = pass->setup->dry_run;
     record(pass, write, dry_run ? "dry-run" : "ok", status, NULL);
-    for (enum scope scope = SCOPE_SERVER; scope <= SCOPE_OBJECT; scope++) {
-        struct memo *memo = find(pass, write, scope);
-        if (memo)
-            memo->failures = 0;
+    for (enum limit_scope scope = SCOPE_SERVER; scope <= SCOPE_OBJECT; scope++) {
+        struct backoff_state *backoff = find(pass, write, scope);
+        if (backoff)
+            backoff->failures = 0;
     }
     int64_t quiet_ms = max64(write->once_in_ms, dry_run ? DRY_RUN_REPEAT_MS : 0);
     if (quiet_ms)
@@ -127,15 +134,15 @@ static enum write_result succeed(struct pass *pass, const struct write *write, i
 }
 
 /* An admission webhook or a terminating namespace gives 403 too, but only the authorizer says this. */
-static bool lacks_right(int status, const struct error *error)
+static bool lacks_permission(int status, const struct error *error)
 {
     return status == KUBE_FORBIDDEN && strstr(error->text, "\" cannot ");
 }
 
-static void name_right(struct pass *pass, const struct write *write, const struct error *error)
+static void log_missing_permission(struct pass *pass, const struct write *write, const struct error *error)
 {
-    struct memo *memo = make(pass, write, SCOPE_RIGHT);
-    if (memo->failures++ == 0)
+    struct backoff_state *backoff = make(pass, write, SCOPE_PERMISSION);
+    if (backoff->failures++ == 0)
         log_write(LOG_WARNING, "%s: Berth lacks the right to %s %s%s%s: %s", pass->reconciler->name,
                   METHODS[write->method].verb, write->kind->plural, write->subresource ? "/" : "",
                   write->subresource ? write->subresource : "", error->text);
@@ -145,19 +152,21 @@ static enum write_result fail(struct pass *pass, const struct write *write,
                               const struct kube_response *response, const struct error *error)
 {
     int status = response->status;
-    bool forbidden = lacks_right(status, error);
+    bool forbidden = lacks_permission(status, error);
     bool stale = status == KUBE_CONFLICT || status == KUBE_NOT_FOUND;
     record(pass, write, forbidden ? "forbidden" : stale ? "stale" : "failed", status, error);
 
     bool overloaded = status == KUBE_TOO_MANY_REQUESTS && !strstr(error->text, "admission webhook");
-    enum scope scope = forbidden ? SCOPE_RIGHT_IN_NAMESPACE : overloaded ? SCOPE_SERVER : SCOPE_OBJECT;
-    struct memo *memo = make(pass, write, scope);
-    int64_t pause_ms = backoff_ms(memo->failures++, LONGEST_PAUSE_MS, response->retry_after_ms);
-    memo->until_ms = clock_monotonic_ms() + pause_ms;
+    enum limit_scope scope = forbidden    ? SCOPE_PERMISSION_IN_NAMESPACE
+                             : overloaded ? SCOPE_SERVER
+                                          : SCOPE_OBJECT;
+    struct backoff_state *backoff = make(pass, write, scope);
+    int64_t pause_ms = backoff_ms(backoff->failures++, LONGEST_PAUSE_MS, response->retry_after_ms);
+    backoff->until_ms = clock_monotonic_ms() + pause_ms;
     pass_again_in(pass, pause_ms);
     if (forbidden)
-        name_right(pass, write, error);
-    else if (!stale && memo->failures == 1)
+        log_missing_permission(pass, write, error);
+    else if (!stale && backoff->failures == 1)
         log_write(LOG_WARNING, "%s: cannot %s %s %s%s%s: %s", pass->reconciler->name,
                   METHODS[write->method].verb, write->kind->name, write->ns ? write->ns : "",
                   write->ns && *write->ns ? "/" : "", write->name, error->text);

@@ -18,7 +18,7 @@ static void check_queue(const char *text, struct arena *arena)
     /* The pace on record is only shown. The one that counts is the configuration's or the namespace's. */
     struct stagger_group group = {record.group.name, min64(record.group.interval_ms, 36525 * DAY_MS),
                                   min64(record.group.max_concurrent, STAGGER_LARGEST_LIMIT),
-                                  .patience = {2 * MINUTE_MS, 5 * MINUTE_MS, false}};
+                                  .timeouts = {2 * MINUTE_MS, 5 * MINUTE_MS, false}};
     record.queue.overflowed %= INT32_MAX; /* counting on from 2^53 is not exact in JSON */
     queue_settle(&record.queue, &NO_OBJECTS, FUZZ_NOW_MS);
     for (uint64_t turn = 1; turn <= 3; turn++) {

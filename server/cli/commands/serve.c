@@ -29,7 +29,7 @@ struct server {
     struct kube *kube;
     struct audit_log *audit_log;
     struct service service;
-    struct controller *controller;
+    struct background_controller *controller;
     struct http_route review_route, ops_routes[3];
     struct http_server *reviews, *ops;
 };

@@ -1,24 +1,24 @@
 /* Each namespace that opts in to suspension. */
-#include "policy/suspension/survey.h"
+#include "policy/suspension/status.h"
 #include "server/base/zones.h"
 #include "server/cli/commands/status.h"
 
-typedef VECTOR(struct survey) survey_vector;
+typedef VECTOR(struct namespace_status) namespace_status_vector;
 
 static const void *read_namespaces(const struct status *status, struct error *error)
 {
     (void)error;
     const struct suspension_rules *rules = &status->config->suspension;
-    struct survey_question question = {rules, &status->source->view.evidence, status->own_namespace,
+    struct namespace_query question = {rules, &status->source->view.evidence, status->own_namespace,
                                        status->now_ms};
-    survey_vector *surveys = NEW(status->arena, survey_vector);
-    namespace_vector namespaces = survey_namespaces(&question, status->arena);
+    namespace_status_vector *ns_statuses = NEW(status->arena, namespace_status_vector);
+    namespace_vector namespaces = suspension_namespaces(&question, status->arena);
     FOR_EACH (ns, namespaces) {
         struct named_zone zone =
             zone_look_up(status->arena, intent_zone_name(rules, (*ns)->metadata.annotations));
-        APPEND(status->arena, *surveys, survey_of(&question, *ns, zone, status->arena));
+        APPEND(status->arena, *ns_statuses, namespace_status_of(&question, *ns, zone, status->arena));
     }
-    return surveys;
+    return ns_statuses;
 }
 
 static const char *next_change(const struct status *status, const struct intent *intent)
@@ -33,22 +33,22 @@ static const char *next_change(const struct status *status, const struct intent 
 
 static void write_terminal(const struct status *status, const void *content, struct terminal *terminal)
 {
-    const survey_vector *surveys = content;
+    const namespace_status_vector *ns_statuses = content;
     struct arena *arena = status->arena;
     struct text_table text_table = status_text_table(terminal, "NAMESPACE|STATE|ASLEEP|NEXT");
-    FOR_EACH (survey, *surveys) {
+    FOR_EACH (ns_status, *ns_statuses) {
         const char *row[] = {
-            survey->ns->object.name, phase_name(survey->phase),
-            arena_printf(arena, "%lld/%zu", (long long)survey->asleep, survey->members.count),
-            next_change(status, &survey->intent)};
+            ns_status->ns->object.name, phase_name(ns_status->phase),
+            arena_printf(arena, "%lld/%zu", (long long)ns_status->asleep, ns_status->members.count),
+            next_change(status, &ns_status->intent)};
         text_table_texts(&text_table, (text_list){row, COUNT_OF(row)});
     }
     status_print_text_table(&text_table);
-    FOR_EACH (survey, *surveys)
-        FOR_EACH (problem, survey->problems) {
+    FOR_EACH (ns_status, *ns_statuses)
+        FOR_EACH (problem, ns_status->problems) {
             terminal_move_to(terminal, 2);
             terminal_paragraph(terminal, STYLE_YELLOW, 4,
-                               arena_printf(arena, "%s: %s", survey->ns->object.name, problem->message));
+                               arena_printf(arena, "%s: %s", ns_status->ns->object.name, problem->message));
         }
 }
 
@@ -61,19 +61,19 @@ static void write_namespaces(const struct status *status, const void *content, s
                              const char *key)
 {
     (void)status;
-    const survey_vector *surveys = content;
+    const namespace_status_vector *ns_statuses = content;
     write_array(writer, key);
-    FOR_EACH (survey, *surveys) {
+    FOR_EACH (ns_status, *ns_statuses) {
         write_object(writer, NULL);
-        write_string(writer, "name", survey->ns->object.name);
-        write_string(writer, "state", phase_name(survey->phase));
-        write_string(writer, "desiredState", survey->intent.state);
-        write_integer(writer, "workloads", (int64_t)survey->members.count);
-        write_integer(writer, "asleep", survey->asleep);
-        write_time(writer, "nextSuspendTime", survey->intent.suspend_ms);
-        write_time(writer, "nextWakeTime", survey->intent.wake_ms);
+        write_string(writer, "name", ns_status->ns->object.name);
+        write_string(writer, "state", phase_name(ns_status->phase));
+        write_string(writer, "desiredState", ns_status->intent.state);
+        write_integer(writer, "workloads", (int64_t)ns_status->members.count);
+        write_integer(writer, "asleep", ns_status->asleep);
+        write_time(writer, "nextSuspendTime", ns_status->intent.suspend_ms);
+        write_time(writer, "nextWakeTime", ns_status->intent.wake_ms);
         write_array(writer, "problems");
-        FOR_EACH (problem, survey->problems)
+        FOR_EACH (problem, ns_status->problems)
             write_string(writer, NULL, problem->message);
         write_array_end(writer);
         write_object_end(writer);

@@ -60,9 +60,9 @@ static const char *deadline_for(const struct order *order, label_set annotations
 
 static bool check_namespace(const struct order *order, const struct namespace_object *ns, struct error *error)
 {
-    enum suspension_bar bar = suspension_bar(order->rules, ns, order->own_namespace);
-    if (bar != BAR_NONE)
-        return error_set(error, "%s", suspension_bar_text(order->rules, ns, bar, order->arena));
+    enum suspension_exclusion exclusion = suspension_exclusion(order->rules, ns, order->own_namespace);
+    if (exclusion != EXCLUSION_NONE)
+        return error_set(error, "%s", suspension_exclusion_text(order->rules, ns, exclusion, order->arena));
     FOR_EACH (annotation, ns->metadata.annotations) {
         const char *slash = strchr(annotation->key, '/');
         if (slash && text_equal(slash + 1, DESIRED_STATE_KEY) &&

@@ -69,7 +69,7 @@ static void explain(void *context, struct arena *arena, struct wait_reading *rea
         if (!text_equal(item->kind, "Pod"))
             APPEND(arena, item->explanation,
                    arena_printf(arena, "pod %s is Pending: %s", pod->name,
-                                lines.count ? lines.items[0] : pod->trouble));
+                                lines.count ? lines.items[0] : pod->status_message));
         for (size_t line = item->explanation.count; line < lines.count; line++)
             APPEND(arena, item->explanation, lines.items[line]);
     }
@@ -94,7 +94,7 @@ static const struct component *claim_pending_pod(const struct component *compone
         bool own = component->kind == COMPONENT_POD
                        ? text_equal(pod->name, component->name)
                        : selector_matches(&component->selector, pod->metadata.labels);
-        if (!own || !pod->trouble || pod->metadata.deleting || table_get(explained, pod->name))
+        if (!own || !pod->status_message || pod->metadata.deleting || table_get(explained, pod->name))
             continue;
         table_put(explained, pod->name, explained);
         chosen = chosen && chosen->unschedulable >= pod->unschedulable ? chosen : pod;

@@ -31,7 +31,7 @@ static void read_replicated(struct decoder *decoder, const struct json *spec, co
     workload->on_delete = field_is(strategy, "type", "OnDelete");
     workload->paused = read_flag(decoder, spec, "paused");
     workload->failed = field_is(find_condition(status, "Progressing"), "reason", "ProgressDeadlineExceeded");
-    workload->trouble = read_words(decoder, condition_with(status, "ReplicaFailure", "True"));
+    workload->status_message = read_words(decoder, condition_with(status, "ReplicaFailure", "True"));
     read_label_selector(decoder, spec, "selector", &workload->selector);
 }
 
@@ -44,7 +44,7 @@ static void read_job_status(struct decoder *decoder, const struct json *spec, co
     job->paused = read_flag(decoder, spec, "suspend");
     job->done = condition_with(status, "Complete", "True");
     job->failed = failure;
-    job->trouble = read_words(decoder, failure);
+    job->status_message = read_words(decoder, failure);
     read_label_selector(decoder, spec, "selector", &job->selector);
 }
 
@@ -65,7 +65,8 @@ static void read_pod_status(struct decoder *decoder, const struct json *status, 
     pod->done = condition_with(status, "Ready", "True");
     pod->done_changed_ms = read_time(decoder, find_condition(status, "Ready"), "lastTransitionTime");
     pod->unschedulable = field_is(unscheduled, "reason", "Unschedulable");
-    pod->trouble = unscheduled ? read_words(decoder, unscheduled) : read_waiting_reason(decoder, status);
+    pod->status_message =
+        unscheduled ? read_words(decoder, unscheduled) : read_waiting_reason(decoder, status);
 }
 
 static bool has_address(const struct json *status)

@@ -91,8 +91,8 @@ static void stagger_groups_inherit_and_are_checked(void **state)
                           "stagger: {groups: [{name: a, interval: 2, overMaxWait: refuse}], maxWait: 9s}",
                           &config, &error));
     const struct stagger_group *group = config.stagger.groups.items;
-    assert_true(group->interval_ms == 2000 && group->patience.max_wait_ms == 9000);
-    assert_true(group->patience.refuse_overflow && !config.stagger.patience.refuse_overflow);
+    assert_true(group->interval_ms == 2000 && group->timeouts.max_wait_ms == 9000);
+    assert_true(group->timeouts.refuse_overflow && !config.stagger.timeouts.refuse_overflow);
     for (size_t row = 0; row < ROWS(FAULTS); row++) {
         assert_false(read_text(&arena, arena_printf(&arena, "stagger: {groups: %s}", FAULTS[row][0]), &config,
                                &error));

@@ -38,7 +38,7 @@ static expected_node_vector expected_nodes_at(int64_t now_ms)
     return expected_nodes_check(&call, &given.arena);
 }
 
-static const char *roll(void)
+static const char *checked_states(void)
 {
     text_vector rows = {0};
     expected_node_vector expected_nodes = expected_nodes_at(NOW_MS);
@@ -73,7 +73,7 @@ TEST(a_state_follows_from_the_condition_and_its_age)
         if (CASES[row].exists)
             node_since("n", CASES[row].ready, CASES[row].ago_ms);
         note_missing("n", NULL, 1, CASES[row].exists ? DAY_MS : CASES[row].ago_ms);
-        assert_row(row, roll(), CASES[row].expected);
+        assert_row(row, checked_states(), CASES[row].expected);
     }
 }
 
@@ -95,11 +95,11 @@ TEST(a_group_counts_its_best_nodes_and_what_it_lacks)
     for (size_t row = 0; row < ROWS(CASES); row++) {
         given.rules.expected.node_groups.count = 0;
         expect_group(ZONE "=a", CASES[row].count);
-        assert_row(row, roll(), CASES[row].expected);
+        assert_row(row, checked_states(), CASES[row].expected);
     }
     expect("b");
     expect("b");
-    assert_string_equal(roll(), "b:settling c:ready a:overdue 3:missing");
+    assert_string_equal(checked_states(), "b:settling c:ready a:overdue 3:missing");
 }
 
 static void draw_cluster(uint64_t *seed, int64_t names, int64_t count)

@@ -9,14 +9,14 @@
 
 static const char *const OUR_GATE[] = {STAGGER_GATE}, *const OTHER_GATE[] = {"example.com/quota"};
 
-/* Namespace shop. The uids `opened` and `jammed` give a pod that standing. */
+/* Namespace shop. The uids `opened` and `failing` give a pod that send state. */
 struct shop {
     struct arena arena;
     struct cluster cluster;
     struct namespace_index *in_ns;
     struct namespace_object ns;
     struct stagger_rules rules;
-    pod_starts starts;
+    paced_starts starts;
 };
 
 static void shop_free(struct shop *shop)
@@ -96,17 +96,17 @@ static void ungate(struct made_pod *made)
     made->spec.gates.count = 0;
 }
 
-static enum gate_standing standing(void *context, const struct pod *pod)
+static enum send_state send_state(void *context, const struct pod *pod)
 {
     (void)context;
     if (text_equal(pod->gated->uid, "opened"))
-        return GATE_OPENED;
-    return text_equal(pod->gated->uid, "jammed") ? GATE_JAMMED : GATE_CLOSED;
+        return SEND_DONE;
+    return text_equal(pod->gated->uid, "failing") ? SEND_BACKING_OFF : SEND_READY;
 }
 
 static struct gate_plan plan_at(struct shop *shop, int64_t now_ms)
 {
-    struct gate_question question = {&shop->cluster, &shop->rules, shop->starts, now_ms, standing, NULL};
+    struct gate_question question = {&shop->cluster, &shop->rules, shop->starts, now_ms, send_state, NULL};
     struct gate_plan plan = gates_plan(&question, &shop->arena);
     shop->starts = plan.starts;
     FOR_EACH (release, plan.releases)
@@ -216,7 +216,7 @@ static void a_pod_that_cannot_be_released_blocks_nobody(void **state)
     (void)state;
     CLEANUP(shop_free) struct shop shop = {0};
     shop_open(&shop, "1s", NULL);
-    add_pod(&shop, "jammed", KIND_OTHER, 1);
+    add_pod(&shop, "failing", KIND_OTHER, 1);
     add_pod(&shop, "leaving", KIND_OTHER, 2)->pod.terminating = true;
     add_pod(&shop, "unanswered", KIND_OTHER, 3);
     add_pod(&shop, "last", KIND_OTHER, 4);

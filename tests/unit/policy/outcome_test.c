@@ -1,16 +1,16 @@
 /* One rollout: how it ends, what counts as progress, and why it stands still. */
 #include "fixture.h"
-#include "policy/outcome/standstill.h"
+#include "policy/outcome/stall.h"
 
 enum { STALL_MS = 120000, FAIL_MS = 600000 };
 static const struct outcome_rules RULES = {STALL_MS, FAIL_MS};
 
-static const char *words(struct ruling ruling)
+static const char *words(struct outcome outcome)
 {
-    if (!ruling.outcome)
+    if (!outcome.type)
         return "none";
-    return TEXT("%s%s%s%s", outcome_name(ruling.outcome), ruling.cause ? " " : "",
-                ruling.cause ? ruling.cause : "", ruling.final ? "." : "");
+    return TEXT("%s%s%s%s", outcome_name(outcome.type), outcome.cause ? " " : "",
+                outcome.cause ? outcome.cause : "", outcome.final ? "." : "");
 }
 
 #define COUNTS(observed, all, new, up)                                                                       \
@@ -51,13 +51,13 @@ TEST(the_next_version_ends_a_rollout_or_carries_it_on)
         struct workload next = TABLE[i].next;
         next.object = first.object;
         next.metadata.generation = next.metadata.generation ? next.metadata.generation : 2;
-        struct course course = course_begin(NULL, &first, 1);
-        struct ruling ruling = course_advance(&course, &next, 2);
-        assert_row(i, words(ruling), TABLE[i].expected);
-        bool carried = ruling.outcome != OUTCOME_SUPERSEDED && next.metadata.generation == 3;
-        assert_int_equal(course.generation, 2);
-        assert_int_equal(course.last_generation, carried ? 3 : 2);
-        assert_int_equal(course.rescaled, carried);
+        struct tracked_rollout tracked = tracked_rollout_begin(NULL, &first, 1);
+        struct outcome outcome = tracked_rollout_advance(&tracked, &next, 2);
+        assert_row(i, words(outcome), TABLE[i].expected);
+        bool carried = outcome.type != OUTCOME_SUPERSEDED && next.metadata.generation == 3;
+        assert_int_equal(tracked.generation, 2);
+        assert_int_equal(tracked.last_generation, carried ? 3 : 2);
+        assert_int_equal(tracked.rescaled, carried);
     }
 }
 
@@ -69,36 +69,36 @@ TEST(only_a_new_best_is_progress)
     } STEPS[] = {{3, 0, 3, false}, {4, 1, 3, true}, {4, 1, 2, false}, {4, 1, 3, false}, {3, 0, 3, false},
                  {4, 1, 3, false}, {3, 1, 2, true}, {3, 1, 3, true},  {4, 1, 3, false}, {3, 1, 3, false}};
     struct workload version = {{KIND_DEPLOYMENT, "shop", "api"}, {.uid = "u"}, .replicas = 3};
-    struct course course = course_begin(NULL, &version, 0);
+    struct tracked_rollout tracked = tracked_rollout_begin(NULL, &version, 0);
     for (size_t i = 0; i < ROWS(STEPS); i++) {
         version.status = (struct workload_status){
             .replicas = STEPS[i].all, .updated = STEPS[i].updated, .available = STEPS[i].available};
-        assert_false(course_advance(&course, &version, (int64_t)i + 1).outcome);
-        assert_int_equal(course.progressed_ms == (int64_t)i + 1, STEPS[i].progress);
+        assert_false(tracked_rollout_advance(&tracked, &version, (int64_t)i + 1).type);
+        assert_int_equal(tracked.progressed_ms == (int64_t)i + 1, STEPS[i].progress);
     }
 }
 
-static struct course course_of(struct workload *live)
+static struct tracked_rollout tracked_rollout_of(struct workload *live)
 {
     live->metadata.uid = "u";
-    return course_begin(NULL, live, 0);
+    return tracked_rollout_begin(NULL, live, 0);
 }
 
-static struct ruling look(struct course *course, const struct workload *live, int64_t now_ms)
+static struct outcome look(struct tracked_rollout *tracked, const struct workload *live, int64_t now_ms)
 {
-    struct inquest inquest = {indexed(), &given.rules, RULES, now_ms, .arena = &given.arena};
-    return standstill_look(course, live, &inquest);
+    struct outcome_inputs inputs = {indexed(), &given.rules, RULES, now_ms, .arena = &given.arena};
+    return stall_check(tracked, live, &inputs);
 }
 
 /* Everything that is said of a rollout in twenty minutes in which nothing changes. */
 static const char *story(struct workload *live)
 {
-    struct course course = course_of(live);
+    struct tracked_rollout tracked = tracked_rollout_of(live);
     text_vector said = {0};
-    for (int64_t now_ms; (now_ms = standstill_due_ms(&course, RULES)) < 2 * (int64_t)FAIL_MS;) {
-        struct ruling ruling = look(&course, live, now_ms);
-        if (ruling.outcome)
-            APPEND(&given.arena, said, TEXT("%s at %ds", words(ruling), (int)(now_ms / 1000)));
+    for (int64_t now_ms; (now_ms = stall_due_ms(&tracked, RULES)) < 2 * (int64_t)FAIL_MS;) {
+        struct outcome outcome = look(&tracked, live, now_ms);
+        if (outcome.type)
+            APPEND(&given.arena, said, TEXT("%s at %ds", words(outcome), (int)(now_ms / 1000)));
     }
     return arena_join(&given.arena, text_list_of(said), ", ");
 }
@@ -159,9 +159,9 @@ TEST(a_missing_claim_is_no_lack_of_room)
 TEST(one_look_is_not_enough_and_the_second_explains)
 {
     struct workload *live = surging("165m", "-");
-    struct course course = course_of(live);
-    assert_string_equal(words(look(&course, live, 2 * (int64_t)STALL_MS)), "none");
-    const char *explanation = look(&course, live, 3 * (int64_t)STALL_MS).explanation;
+    struct tracked_rollout tracked = tracked_rollout_of(live);
+    assert_string_equal(words(look(&tracked, live, 2 * (int64_t)STALL_MS)), "none");
+    const char *explanation = look(&tracked, live, 3 * (int64_t)STALL_MS).explanation;
     assert_contains(explanation, "Deployment shop/api has made no progress for 6m: ");
     assert_contains(explanation, "request at most 65m cpu");
 }

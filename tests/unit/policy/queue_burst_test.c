@@ -90,7 +90,7 @@ static void check_pace(const struct burst *burst, const struct client *client)
         if (other == client || other->outcome != TURN_STARTS || other->start_ms > client->start_ms)
             continue;
         assert_true(client->start_ms - other->start_ms >= burst->group.interval_ms);
-        running += min64(other->end_ms, other->start_ms + burst->group.patience.rollout_timeout_ms) >
+        running += min64(other->end_ms, other->start_ms + burst->group.timeouts.rollout_timeout_ms) >
                    client->start_ms;
     }
     assert_true(!burst->group.max_concurrent || running < burst->group.max_concurrent);
@@ -106,16 +106,16 @@ static void any_burst_keeps_the_pace_and_loses_nobody(void **state)
         burst.longest_ms = random_between(&burst.seed, 100, seed % 5 ? 20 * SECOND_MS : 10 * MINUTE_MS);
         burst.group.interval_ms = seed % 3 == 0 ? 0 : random_between(&burst.seed, 100, 15 * SECOND_MS);
         burst.group.max_concurrent = seed % 3 == 1 ? 0 : random_between(&burst.seed, 1, 6);
-        burst.group.patience = (struct stagger_patience){random_between(&burst.seed, 1, 300) * SECOND_MS,
+        burst.group.timeouts = (struct stagger_timeouts){random_between(&burst.seed, 1, 300) * SECOND_MS,
                                                          5 * MINUTE_MS, seed % 4 == 0};
         play(&burst);
         for (const struct client *client = burst.clients; client < burst.clients + burst.count; client++) {
             outcomes[client->outcome]++;
             assert_in_range(client->retries, 0, QUEUE_MOST_RETRIES);
             assert_in_range(client->next_ms - client->first_ms, 0,
-                            burst.group.patience.max_wait_ms + SECOND_MS + LATENCY_MS);
+                            burst.group.timeouts.max_wait_ms + SECOND_MS + LATENCY_MS);
             assert_int_not_equal(client->outcome,
-                                 burst.group.patience.refuse_overflow ? TURN_OVERFLOW : TURN_REFUSED);
+                                 burst.group.timeouts.refuse_overflow ? TURN_OVERFLOW : TURN_REFUSED);
             if (client->outcome == TURN_STARTS)
                 check_pace(&burst, client);
         }
@@ -128,7 +128,7 @@ static void under_an_interval_turns_go_in_order_after_two_retries_at_most(void *
 {
     (void)state;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-        struct burst burst = {.seed = seed, .count = 40, .group.patience = {HOUR_MS, MINUTE_MS, false}};
+        struct burst burst = {.seed = seed, .count = 40, .group.timeouts = {HOUR_MS, MINUTE_MS, false}};
         burst.group.interval_ms = random_between(&burst.seed, 1, 10) * SECOND_MS;
         play(&burst);
         for (size_t i = 1; i < burst.count; i++) {
@@ -145,7 +145,7 @@ static void under_a_limit_a_burst_that_has_time_gets_its_turns(void **state)
 {
     (void)state;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-        struct burst burst = {.seed = seed, .group.patience = {2 * MINUTE_MS, 5 * MINUTE_MS, false}};
+        struct burst burst = {.seed = seed, .group.timeouts = {2 * MINUTE_MS, 5 * MINUTE_MS, false}};
         burst.group.max_concurrent = random_between(&burst.seed, 1, 3);
         burst.longest_ms = random_between(&burst.seed, 3, 10) * SECOND_MS;
         burst.shortest_ms = burst.longest_ms / 2;

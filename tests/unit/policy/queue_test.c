@@ -9,7 +9,7 @@ static const struct cluster NOTHING;
 
 static struct stagger_group group_of(int64_t interval_ms, int64_t limit)
 {
-    return (struct stagger_group){"g", interval_ms, limit, .patience = {2 * MINUTE_MS, 5 * MINUTE_MS, false}};
+    return (struct stagger_group){"g", interval_ms, limit, .timeouts = {2 * MINUTE_MS, 5 * MINUTE_MS, false}};
 }
 
 /* A step's change is to the workload of its first letter. A release makes it part of a Helm operation. */
@@ -80,7 +80,7 @@ static void waits_past_the_maximum_are_spread_or_refused(void **state)
     PLAY(group, {0, "a", TURN_STARTS, 0, 0}, {0, "b", TURN_DELAYED, 60000, 0},
          {0, "c", TURN_DELAYED, 30000, 0}, {0, "d", TURN_DELAYED, 90000, 0}, {0, "e", TURN_DELAYED, 15000, 0},
          {15000, "e", TURN_OVERFLOW, 0, 0});
-    group.patience.refuse_overflow = true;
+    group.timeouts.refuse_overflow = true;
     PLAY(group, {0, "a", TURN_STARTS, 0, 0}, {0, "b", TURN_REFUSED, HOUR_MS, 0},
          {HOUR_MS, "b", TURN_STARTS, 0, 0});
 }
@@ -91,7 +91,7 @@ static void a_place_is_held_until_its_write_is_given_up_or_times_out(void **stat
     struct stagger_group group = group_of(0, 2);
     PLAY(group, {0, "a", TURN_STARTS, 0, 0}, {0, "b", TURN_STARTS, 0, 0}, {0, "b2", TURN_STARTS, 0, 0},
          {0, "c", TURN_DELAYED, 2000, 0}, {10000, "c", TURN_STARTS, 0, 0});
-    group.patience.rollout_timeout_ms = 1000;
+    group.timeouts.rollout_timeout_ms = 1000;
     PLAY(group, {0, "a", TURN_STARTS, 0, 0}, {0, "b", TURN_STARTS, 0, 0}, {0, "c", TURN_DELAYED, 1000, 0},
          {1000, "c", TURN_STARTS, 0, 0});
 }

@@ -10,10 +10,10 @@ static struct suspension_question question;
 static struct namespace_object *shop;
 static int versions;
 
-static enum step_standing always_open(void *context, const struct step *step)
+static enum send_state send_state_by_name(void *context, const struct step *step)
 {
     (void)context;
-    return text_equal(step->object.name, "jammed") ? STEP_JAMMED : STEP_OPEN;
+    return text_equal(step->object.name, "failing") ? SEND_BACKING_OFF : SEND_READY;
 }
 
 static bool utc(void *context, const char *name, struct named_zone *zone)
@@ -67,13 +67,13 @@ static struct object *add_member(enum kind kind, const char *name, int32_t level
 
 static void begin(const char *prefix, const char *desired)
 {
-    static const struct stagger_rules STAGGER = {.patience = {.rollout_timeout_ms = MINUTE_MS}};
+    static const struct stagger_rules STAGGER = {.timeouts = {.rollout_timeout_ms = MINUTE_MS}};
     start_over();
     rules = (struct suspension_rules){prefix, "kube-ns-suspender", "UTC", HOUR_MS, false};
     question = (struct suspension_question){{&rules, NULL, "berth-system", START_MS},
                                             &STAGGER,
                                             &given.rules,
-                                            .standing = always_open,
+                                            .send_state = send_state_by_name,
                                             .find_zone = utc};
     shop = ADD(namespace_object, KIND_NAMESPACE, "shop");
     annotate(&shop->object, DESIRED_STATE_KEY, desired);
@@ -81,7 +81,7 @@ static void begin(const char *prefix, const char *desired)
 
 static struct suspension_plan planned(void)
 {
-    question.survey.evidence = indexed();
+    question.query.evidence = indexed();
     return suspension_plan(&question, &given.arena);
 }
 
@@ -102,7 +102,7 @@ static void store(struct suspension_plan *plan, const struct step *step)
         if (step->type == STEP_SLEEP || step->type == STEP_WAKE)
             set_level(*object, step->level);
         if (step->type == STEP_SLEEP || step->type == STEP_GIVE_UP)
-            history_count(&plan->histories.items[step->history_at], step, question.survey.now_ms);
+            history_count(&plan->histories.items[step->history_at], step, question.query.now_ms);
         if (step->start.group)
             APPEND(&given.arena, plan->starts, step->start);
     }
@@ -209,7 +209,7 @@ TEST(only_rounds_in_quick_succession_make_it_give_up)
         struct object *api = add_member(KIND_DEPLOYMENT, "api", 2, NULL);
         for (int round = 0; round < MOST_ROUNDS; round++) {
             assert_string_equal(settled(), "0/2");
-            question.survey.now_ms += gap_ms;
+            question.query.now_ms += gap_ms;
             set_level(api, 2);
         }
         assert_string_equal(settled(), gap_ms == ROUND_GAP_MS ? "2/2" : "0/2");
@@ -235,7 +235,7 @@ TEST(a_record_is_put_back_after_a_rollback_but_not_after_its_removal_by_hand)
 
 static void set_state(const char *desired)
 {
-    question.survey.now_ms += MINUTE_MS;
+    question.query.now_ms += MINUTE_MS;
     annotate(&shop->object, DESIRED_STATE_KEY, desired);
 }
 
@@ -328,7 +328,7 @@ TEST(waking_goes_in_order_at_the_groups_pace)
     add_member(KIND_CRON_JOB, "a", 0, "true");
     add_member(KIND_DEPLOYMENT, "b", 0, "1");
     add_member(KIND_DEPLOYMENT, "c", 0, "1");
-    add_member(KIND_STATEFUL_SET, "jammed", 0, "1");
+    add_member(KIND_STATEFUL_SET, "failing", 0, "1");
     struct workload *db = (struct workload *)add_member(KIND_STATEFUL_SET, "z", 0, "1");
     set(&shop->object, STAGGER_INTERVAL_KEY, "10s");
     set(&shop->object, STAGGER_LIMIT_KEY, "1");
@@ -337,11 +337,11 @@ TEST(waking_goes_in_order_at_the_groups_pace)
     assert_int_equal(planned().next_ms, START_MS + MINUTE_MS);
     db->status.replicas = db->status.updated = db->status.ready = db->status.available = 1;
     assert_int_equal(planned().next_ms, START_MS + 10 * SECOND_MS);
-    question.survey.now_ms += 10 * SECOND_MS;
+    question.query.now_ms += 10 * SECOND_MS;
     assert_string_equal(pass(), "wake b");
-    question.survey.now_ms += MINUTE_MS - 1;
+    question.query.now_ms += MINUTE_MS - 1;
     assert_string_equal(pass(), "forget b");
-    question.survey.now_ms++;
+    question.query.now_ms++;
     assert_string_equal(pass(), "wake c, wake a");
 }
 

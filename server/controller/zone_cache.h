@@ -6,14 +6,14 @@
 #include "server/base/error.h"
 
 /* All zeroes is empty. Do not copy it. */
-struct zone_shelf {
+struct zone_cache {
     struct arena arena;
     struct table zones;
     int64_t filled_ms;
 };
 
 /* NULL if the name has not been loaded. */
-const struct named_zone *zone_shelf_find(const struct zone_shelf *shelf, const char *name);
+const struct named_zone *zone_cache_find(const struct zone_cache *cache, const char *name);
 /* Now and then it first forgets all others, so that unused names go and new time zone data is read. */
-bool zone_shelf_load(struct zone_shelf *shelf, text_list names, struct error *error) MUST_USE;
-void zone_shelf_free(struct zone_shelf *shelf);
+bool zone_cache_load(struct zone_cache *cache, text_list names, struct error *error) MUST_USE;
+void zone_cache_free(struct zone_cache *cache);

@@ -5,35 +5,35 @@
 #define ASK_TIMEOUT_MS (3 * SECOND_MS)
 #define RECHECK_MISSING_MS (10 * SECOND_MS)
 
-static const struct right {
+static const struct permission {
     const char *words, *verb, *group, *resource;
     bool own_namespace;
-} RIGHTS[] = {
+} PERMISSIONS[] = {
     {"patch pods", "patch", "", "pods", false},
     {"get leases", "get", "coordination.k8s.io", "leases", true},
     {"create leases", "create", "coordination.k8s.io", "leases", true},
     {"update leases", "update", "coordination.k8s.io", "leases", true},
 };
 
-static void write_question(struct buffer *out, const struct right *right, const char *own_namespace)
+static void write_question(struct buffer *out, const struct permission *permission, const char *own_namespace)
 {
     struct writer writer = {.out = out};
     write_object(&writer, NULL);
     write_object(&writer, "spec");
     write_object(&writer, "resourceAttributes");
-    write_string(&writer, "verb", right->verb);
-    write_string(&writer, "group", right->group);
-    write_string(&writer, "resource", right->resource);
-    write_optional_string(&writer, "namespace", right->own_namespace ? own_namespace : NULL);
+    write_string(&writer, "verb", permission->verb);
+    write_string(&writer, "group", permission->group);
+    write_string(&writer, "resource", permission->resource);
+    write_optional_string(&writer, "namespace", permission->own_namespace ? own_namespace : NULL);
     write_object_end(&writer);
     write_object_end(&writer);
     write_object_end(&writer);
 }
 
-static bool ask(struct pass *pass, const struct right *right, bool *allowed, struct error *error)
+static bool ask(struct pass *pass, const struct permission *permission, bool *allowed, struct error *error)
 {
     CLEANUP(buffer_free) struct buffer body = {0};
-    write_question(&body, right, pass->setup->own_namespace);
+    write_question(&body, permission, pass->setup->own_namespace);
     if (body.failed)
         return error_set(error, "out of memory");
     struct kube_request request = {.method = "POST",
@@ -56,11 +56,11 @@ static bool check(struct pass *pass, struct error *error)
     if (pass->setup->dry_run)
         return true;
     const char *missing = NULL;
-    for (size_t i = 0; i < COUNT_OF(RIGHTS) && !missing; i++) {
+    for (size_t i = 0; i < COUNT_OF(PERMISSIONS) && !missing; i++) {
         bool allowed = false;
-        if (!ask(pass, &RIGHTS[i], &allowed, error))
-            return error_prefix(error, "cannot ask for the right to %s", RIGHTS[i].words);
-        missing = allowed ? NULL : RIGHTS[i].words;
+        if (!ask(pass, &PERMISSIONS[i], &allowed, error))
+            return error_prefix(error, "cannot ask for the right to %s", PERMISSIONS[i].words);
+        missing = allowed ? NULL : PERMISSIONS[i].words;
     }
     cache_note_gate_right(pass->setup->cache, missing);
     if (missing)
@@ -68,4 +68,5 @@ static bool check(struct pass *pass, struct error *error)
     return true;
 }
 
-const struct reconciler GATE_RIGHTS_RECONCILER = {.name = "gate-rights", .every_replica = true, .act = check};
+const struct reconciler GATE_PERMISSIONS_RECONCILER = {
+    .name = "gate-rights", .every_replica = true, .act = check};

@@ -4,31 +4,31 @@
 #include "policy/model/hook.h"
 #include "policy/model/workload.h"
 
-struct sighting {
+struct workload_event {
     const struct workload *before, *after; /* NULL for a workload that was not known, or is gone */
     int64_t time_ms;
     bool listed; /* found by a list, so it happened at some earlier time, and perhaps in several steps */
 };
 
-/* A ring: sighting number N is at N % capacity. */
-struct journal {
-    struct sighting *ring;
+/* A ring: event number N is at N % capacity. */
+struct event_ring {
+    struct workload_event *ring;
     size_t capacity;
     uint64_t total;
 };
 
-static inline uint64_t journal_oldest(const struct journal *journal)
+static inline uint64_t event_ring_oldest(const struct event_ring *events)
 {
-    return journal->total > journal->capacity ? journal->total - journal->capacity : 0;
+    return events->total > events->capacity ? events->total - events->capacity : 0;
 }
 
-static inline struct sighting *journal_at(const struct journal *journal, uint64_t number)
+static inline struct workload_event *event_ring_at(const struct event_ring *events, uint64_t number)
 {
-    return &journal->ring[number % journal->capacity];
+    return &events->ring[number % events->capacity];
 }
 
 /* The object as a Deployment, StatefulSet or hook Job. NULL for anything else, and for NULL. */
-static inline const struct workload *journal_subject(const struct object *object)
+static inline const struct workload *tracked_workload(const struct object *object)
 {
     const struct workload *workload = (const struct workload *)object;
     bool rolls = object && (object->kind == KIND_DEPLOYMENT || object->kind == KIND_STATEFUL_SET ||

@@ -1,15 +1,16 @@
-/* Random histories through the store's journal, the logbook and its record, against what really happened. */
+/* Random histories through the store's event ring, the tracker and its record, against what really happened.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "server/records/logbook_record.h"
+#include "server/records/rollouts_record.h"
 #include "store_fixture.h"
 
-enum { BUSY = 4, SETTLED = 20, STEPS = 150, MOST_ROLLOUTS = STEPS + 1, ROOMY_JOURNAL = 256 };
+enum { BUSY = 4, SETTLED = 20, STEPS = 150, MOST_ROLLOUTS = STEPS + 1, ROOMY_EVENT_RING = 256 };
 
 struct rollout_truth {
     int uid, generation, last_generation;
-    enum outcome outcome, logged;
+    enum outcome_type outcome, logged;
 };
 
 struct app {
@@ -21,7 +22,7 @@ struct app {
 static struct history {
     struct arena arena;
     struct store *store;
-    struct logbook logbook;
+    struct rollout_tracker tracker;
     struct buffer record;
     kind_set unreadable;
     struct app apps[BUSY + SETTLED];
@@ -62,7 +63,7 @@ static void list(bool with_objects)
     store_sweep(history.store, KIND_DEPLOYMENT);
 }
 
-static void end_rollout(struct app *app, enum outcome outcome)
+static void end_rollout(struct app *app, enum outcome_type outcome)
 {
     if (app->rollout)
         app->rollout->outcome = outcome;
@@ -99,33 +100,33 @@ static void play(size_t index, enum move move)
     app->uid = 0;
 }
 
-static void hear(void *context, const struct logbook_entry *entry)
+static void hear(void *context, const struct outcome_event *entry)
 {
     (void)context;
-    const struct course *course = entry->course;
-    long uid = strtol(course->uid, NULL, 10);
+    const struct tracked_rollout *tracked = entry->tracked;
+    long uid = strtol(tracked->uid, NULL, 10);
     history.lines++;
     assert_true(uid > SETTLED);
-    if (entry->ruling.outcome == OUTCOME_COMPLETED)
-        history.completed_generation[uid] = (int)course->last_generation;
+    if (entry->outcome.type == OUTCOME_COMPLETED)
+        history.completed_generation[uid] = (int)tracked->last_generation;
     if (!history.exact)
         return;
     struct rollout_truth *truth = history.rollouts, *end = truth + history.rollout_count;
-    while (truth < end && (truth->uid != uid || truth->generation != course->generation))
+    while (truth < end && (truth->uid != uid || truth->generation != tracked->generation))
         truth++;
     assert_true(truth < end);
-    assert_int_equal(entry->ruling.outcome, truth->outcome);
-    assert_int_equal(course->last_generation, truth->last_generation);
+    assert_int_equal(entry->outcome.type, truth->outcome);
+    assert_int_equal(tracked->last_generation, truth->last_generation);
     assert_true(entry->duration_ms >= 0);
-    truth->logged = entry->ruling.outcome;
+    truth->logged = entry->outcome.type;
 }
 
 static void pass(void)
 {
     struct evidence evidence = {store_read(history.store), .unreadable = history.unreadable};
-    struct inquest inquest = {&evidence, .rules = {1000, 1000}, .arena = &history.arena};
-    logbook_advance(&history.logbook, store_journal(history.store), &inquest,
-                    (struct logbook_listener){.hear = hear});
+    struct outcome_inputs inputs = {&evidence, .rules = {1000, 1000}, .arena = &history.arena};
+    tracker_advance(&history.tracker, store_event_ring(history.store), &inputs,
+                    (struct outcome_listener){.on_outcome = hear});
     store_release(history.store);
     arena_reset(&history.arena);
 }
@@ -133,37 +134,37 @@ static void pass(void)
 static void save(void)
 {
     buffer_clear(&history.record);
-    logbook_record_write(&history.record, &history.logbook);
+    rollouts_record_write(&history.record, &history.tracker);
 }
 
 static void change_leader(void)
 {
     struct error error;
-    logbook_free(&history.logbook);
-    assert_true(logbook_record_read(buffer_text(&history.record), 0, &history.logbook, &error));
+    tracker_free(&history.tracker);
+    assert_true(rollouts_record_read(buffer_text(&history.record), 0, &history.tracker, &error));
 }
 
-static void start_process(size_t journal_capacity)
+static void start_process(size_t event_ring_capacity)
 {
     store_free(history.store);
     history.store = store_new();
-    assert_true(store_open_journal(history.store, journal_capacity));
+    assert_true(store_open_event_ring(history.store, event_ring_capacity));
     list(true);
 }
 
-static void begin(size_t journal_capacity, bool exact)
+static void begin(size_t event_ring_capacity, bool exact)
 {
     history = (struct history){.exact = exact};
     for (size_t i = BUSY; i < ROWS(history.apps); i++)
         history.apps[i] = (struct app){++history.uids, 3, 1, 1, ++history.version, .done = true};
-    start_process(journal_capacity);
+    start_process(event_ring_capacity);
     pass();
     save();
 }
 
 static void end(void)
 {
-    logbook_free(&history.logbook);
+    tracker_free(&history.tracker);
     store_free(history.store);
     buffer_free(&history.record);
     arena_free(&history.arena);
@@ -180,7 +181,7 @@ static void play_at_random(uint64_t *seed, bool restarts)
         if (event < 2)
             save();
         if (event == 6 && restarts)
-            start_process(store_journal(history.store)->capacity);
+            start_process(store_event_ring(history.store)->capacity);
         if (event == 6 || event == 7)
             change_leader();
     }
@@ -192,7 +193,7 @@ static void every_end_is_logged_truly_across_changes_of_leader(void **state)
     (void)state;
     for (uint64_t run = 1; run <= 40; run++) {
         uint64_t seed = run;
-        begin(ROOMY_JOURNAL, true);
+        begin(ROOMY_EVENT_RING, true);
         play_at_random(&seed, false);
         assert_true(history.lines > 0);
         for (size_t i = 0; i < history.rollout_count; i++)
@@ -216,7 +217,7 @@ static void after_restarts_and_overflows_the_latest_rollout_is_logged(void **sta
                 if (history.rollouts[j].uid == app->uid)
                     assert_true(history.completed_generation[app->uid] >= history.rollouts[j].generation);
         }
-        assert_int_equal(history.logbook.courses.count, running);
+        assert_int_equal(history.tracker.rollouts.count, running);
         end();
     }
 }
@@ -224,7 +225,7 @@ static void after_restarts_and_overflows_the_latest_rollout_is_logged(void **sta
 static void losing_the_right_to_list_ends_nothing_and_regaining_it_repeats_nothing(void **state)
 {
     (void)state;
-    begin(ROOMY_JOURNAL, true);
+    begin(ROOMY_EVENT_RING, true);
     play(0, MOVE_TEMPLATE);
     pass();
     history.unreadable = KIND_BIT(KIND_DEPLOYMENT);
@@ -243,19 +244,19 @@ static void losing_the_right_to_list_ends_nothing_and_regaining_it_repeats_nothi
 static void a_record_is_bounded_and_the_next_leader_finds_what_it_left_out(void **state)
 {
     (void)state;
-    begin(ROOMY_JOURNAL, false);
+    begin(ROOMY_EVENT_RING, false);
     play(0, MOVE_TEMPLATE);
     pass();
-    struct logbook crowded = {.whole = true};
+    struct rollout_tracker crowded = {.whole = true};
     for (int i = 0; i < 5000; i++) {
-        struct course course = {.kind = KIND_JOB};
-        snprintf(course.uid, sizeof course.uid, "%d", 1000 + i);
-        assert_non_null(logbook_add(&crowded, &course));
+        struct tracked_rollout tracked = {.kind = KIND_JOB};
+        snprintf(tracked.uid, sizeof tracked.uid, "%d", 1000 + i);
+        assert_non_null(tracker_add(&crowded, &tracked));
     }
     CLEANUP(buffer_free) struct buffer text = {0};
-    logbook_record_write(&text, &crowded);
-    logbook_free(&crowded);
-    assert_true(text.length < LOGBOOK_RECORD_BYTES + 1024);
+    rollouts_record_write(&text, &crowded);
+    tracker_free(&crowded);
+    assert_true(text.length < ROLLOUTS_RECORD_BYTES + 1024);
     assert_contains(buffer_text(&text), "\"whole\":false");
 
     buffer_clear(&history.record);
@@ -263,22 +264,22 @@ static void a_record_is_bounded_and_the_next_leader_finds_what_it_left_out(void 
                "{\"schema\":\"berth.rollouts.v1\",\"versions\":{\"Deployment\":\"99\"},\"whole\":false}");
     change_leader();
     pass();
-    assert_int_equal(history.logbook.courses.count, 1);
+    assert_int_equal(history.tracker.rollouts.count, 1);
     end();
 }
 
-static void a_damaged_record_leaves_an_empty_logbook(void **state)
+static void a_damaged_record_leaves_an_empty_tracker(void **state)
 {
     (void)state;
     static const char *const RECORDS[] = {
         "", "[]", "{\"schema\":\"berth.rollouts.v2\"}",
         "{\"schema\":\"berth.rollouts.v1\",\"whole\":true,\"versions\":{\"Job\":\"1\"},\"rollouts\":[{}]}"};
     for (size_t i = 0; i < ROWS(RECORDS); i++) {
-        struct logbook logbook = {0};
+        struct rollout_tracker tracker = {0};
         struct error error;
-        assert_false(logbook_record_read(RECORDS[i], 0, &logbook, &error));
-        assert_contains(error.text, LOGBOOK_RECORD_KEY);
-        assert_false(logbook.whole || logbook.versioned || logbook.courses.count);
+        assert_false(rollouts_record_read(RECORDS[i], 0, &tracker, &error));
+        assert_contains(error.text, ROLLOUTS_KEY);
+        assert_false(tracker.whole || tracker.versioned || tracker.rollouts.count);
     }
 }
 
@@ -289,7 +290,7 @@ int main(void)
         cmocka_unit_test(after_restarts_and_overflows_the_latest_rollout_is_logged),
         cmocka_unit_test(losing_the_right_to_list_ends_nothing_and_regaining_it_repeats_nothing),
         cmocka_unit_test(a_record_is_bounded_and_the_next_leader_finds_what_it_left_out),
-        cmocka_unit_test(a_damaged_record_leaves_an_empty_logbook),
+        cmocka_unit_test(a_damaged_record_leaves_an_empty_tracker),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

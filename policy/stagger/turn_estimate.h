@@ -3,7 +3,7 @@
 
 #include "policy/stagger/queue.h"
 
-struct forecast {
+struct turn_estimate {
     int64_t ahead, running;
     bool clear;        /* it can start at `spaced_ms` without passing the limit or holding up anyone ahead */
     int64_t spaced_ms; /* the interval after the last start, or now */
@@ -12,7 +12,7 @@ struct forecast {
 };
 
 /* `position` is its index among the waiters, or their count for a newcomer. */
-struct forecast forecast_turn(const struct queue *queue, const struct stagger_group *group,
-                              const struct rollout *rollout, size_t position, int64_t now_ms);
+struct turn_estimate estimate_turn(const struct queue *queue, const struct stagger_group *group,
+                                   const struct rollout *rollout, size_t position, int64_t now_ms);
 
 bool same_workload(const struct rollout *a, const struct rollout *b);

@@ -1,4 +1,4 @@
-#include "policy/outcome/course.h"
+#include "policy/outcome/tracked_rollout.h"
 
 #include <stdio.h>
 
@@ -9,9 +9,9 @@
         OUTCOME_SUPERSEDED, true, cause, explanation                                                         \
     }
 
-const struct ruling RULING_DELETED = SUPERSEDED("deleted", "the workload was deleted");
+const struct outcome DELETED_OUTCOME = SUPERSEDED("deleted", "the workload was deleted");
 
-const char *outcome_name(enum outcome outcome)
+const char *outcome_name(enum outcome_type outcome)
 {
     static const char *const NAMES[] = {NULL, "completed", "stalled", "failed", "superseded"};
     return NAMES[outcome];
@@ -34,7 +34,7 @@ static uint32_t strategy_tag(const struct workload *workload)
     return (uint32_t)mix_count(mix_count(digest, workload->max_surge), workload->max_unavailable);
 }
 
-bool course_is_needed(const struct workload *before, const struct workload *after)
+bool rollout_begins(const struct workload *before, const struct workload *after)
 {
     if (after->metadata.deleting || after->paused)
         return false;
@@ -46,9 +46,10 @@ bool course_is_needed(const struct workload *before, const struct workload *afte
             template_tag(before) != template_tag(after) || strategy_tag(before) != strategy_tag(after));
 }
 
-struct course course_begin(const struct workload *before, const struct workload *after, int64_t now_ms)
+struct tracked_rollout tracked_rollout_begin(const struct workload *before, const struct workload *after,
+                                             int64_t now_ms)
 {
-    struct course course = {
+    struct tracked_rollout tracked = {
         .kind = after->object.kind,
         .generation = before ? before->metadata.generation + 1 : after->metadata.generation,
         .last_generation = after->metadata.generation,
@@ -58,66 +59,68 @@ struct course course_begin(const struct workload *before, const struct workload 
         .began_ms = now_ms,
         .progressed_ms = now_ms,
     };
-    snprintf(course.ns, sizeof course.ns, "%s", after->object.ns);
-    snprintf(course.name, sizeof course.name, "%s", after->object.name);
-    snprintf(course.uid, sizeof course.uid, "%s", after->metadata.uid);
-    return course;
+    snprintf(tracked.ns, sizeof tracked.ns, "%s", after->object.ns);
+    snprintf(tracked.name, sizeof tracked.name, "%s", after->object.name);
+    snprintf(tracked.uid, sizeof tracked.uid, "%s", after->metadata.uid);
+    return tracked;
 }
 
 /* After any of these, the end would say nothing about what was predicted. */
-static struct ruling replacement(const struct course *course, const struct workload *version)
+static struct outcome replacement(const struct tracked_rollout *tracked, const struct workload *version)
 {
     if (version->metadata.deleting)
-        return RULING_DELETED;
-    if (template_tag(version) != course->template)
-        return (struct ruling)SUPERSEDED("new-template", "the pod template changed again");
+        return DELETED_OUTCOME;
+    if (template_tag(version) != tracked->template)
+        return (struct outcome)SUPERSEDED("new-template", "the pod template changed again");
     if (version->paused)
-        return (struct ruling)SUPERSEDED("paused", "the workload was paused or suspended");
-    if (strategy_tag(version) != course->strategy)
-        return (struct ruling)SUPERSEDED("new-strategy", "the update strategy changed");
-    if (version->replicas == 0 && course->replicas > 0)
-        return (struct ruling)SUPERSEDED("scaled-to-zero", "the workload was scaled to zero");
-    return (struct ruling){0};
+        return (struct outcome)SUPERSEDED("paused", "the workload was paused or suspended");
+    if (strategy_tag(version) != tracked->strategy)
+        return (struct outcome)SUPERSEDED("new-strategy", "the update strategy changed");
+    if (version->replicas == 0 && tracked->replicas > 0)
+        return (struct outcome)SUPERSEDED("scaled-to-zero", "the workload was scaled to zero");
+    return (struct outcome){0};
 }
 
-static void note_progress(struct course *course, const struct workload *version, int64_t now_ms)
+static void note_progress(struct tracked_rollout *tracked, const struct workload *version, int64_t now_ms)
 {
     const struct workload_status *status = &version->status;
-    struct milestones now = {true, status->updated, status->replicas - status->updated, status->available};
-    if (course->kind == KIND_JOB)
-        now = (struct milestones){true, status->succeeded, 0, status->ready};
+    struct rollout_counts now = {true, status->updated, status->replicas - status->updated,
+                                 status->available};
+    if (tracked->kind == KIND_JOB)
+        now = (struct rollout_counts){true, status->succeeded, 0, status->ready};
     else if (status->observed_generation < version->metadata.generation)
         return;
-    struct milestones *best = &course->best;
+    struct rollout_counts *best = &tracked->best;
     if (!best->any)
         *best = now;
     bool stepped = now.updated > best->updated || now.old < best->old;
     if (stepped || now.available > best->available) {
-        course->progressed_ms = max64(course->progressed_ms, now_ms);
-        course->hindered = false;
+        tracked->progressed_ms = max64(tracked->progressed_ms, now_ms);
+        tracked->blocked = false;
         best->available = now.available;
     }
     best->updated = max64(best->updated, now.updated);
     best->old = min64(best->old, now.old);
 }
 
-struct ruling course_advance(struct course *course, const struct workload *version, int64_t now_ms)
+struct outcome tracked_rollout_advance(struct tracked_rollout *tracked, const struct workload *version,
+                                       int64_t now_ms)
 {
     const struct workload_status *status = &version->status;
-    bool job = course->kind == KIND_JOB;
-    if (version->metadata.generation < course->last_generation)
-        return (struct ruling){0};
+    bool job = tracked->kind == KIND_JOB;
+    if (version->metadata.generation < tracked->last_generation)
+        return (struct outcome){0};
     /* A Job that has ended stays so, even if the same version shows it being deleted. */
-    struct ruling replaced =
-        job && (status->complete || status->failed) ? (struct ruling){0} : replacement(course, version);
-    if (replaced.outcome)
+    struct outcome replaced =
+        job && (status->complete || status->failed) ? (struct outcome){0} : replacement(tracked, version);
+    if (replaced.type)
         return replaced;
-    course->last_generation = version->metadata.generation;
-    course->rescaled = course->rescaled || version->replicas != course->replicas;
-    course->replicas = version->replicas;
-    note_progress(course, version, now_ms);
+    tracked->last_generation = version->metadata.generation;
+    tracked->rescaled = tracked->rescaled || version->replicas != tracked->replicas;
+    tracked->replicas = version->replicas;
+    note_progress(tracked, version, now_ms);
     if (job && status->failed)
-        return (struct ruling){OUTCOME_FAILED, true, "job-failed", "the Job has the condition Failed"};
+        return (struct outcome){OUTCOME_FAILED, true, "job-failed", "the Job has the condition Failed"};
     bool completed = job ? status->complete : workload_rolled_out(version);
-    return (struct ruling){completed ? OUTCOME_COMPLETED : OUTCOME_NONE, .final = completed};
+    return (struct outcome){completed ? OUTCOME_COMPLETED : OUTCOME_NONE, .final = completed};
 }

@@ -1,8 +1,8 @@
-#include "policy/suspension/survey.h"
+#include "policy/suspension/status.h"
 
 #include <stdlib.h>
 
-const char *phase_name(enum phase phase)
+const char *phase_name(enum suspension_phase phase)
 {
     static const char *const NAMES[] = {"running", "suspending", "suspended", "waking", "ignored"};
     return NAMES[phase];
@@ -14,7 +14,7 @@ static int by_name(const void *a, const void *b)
                   (*(const struct namespace_object *const *)b)->object.name);
 }
 
-namespace_vector survey_namespaces(const struct survey_question *question, struct arena *arena)
+namespace_vector suspension_namespaces(const struct namespace_query *question, struct arena *arena)
 {
     namespace_vector namespaces = {0};
     FOR_EACH_ENTRY (entry, cluster_objects(question->evidence->cluster, KIND_NAMESPACE, "")) {
@@ -27,26 +27,27 @@ namespace_vector survey_namespaces(const struct survey_question *question, struc
     return namespaces;
 }
 
-static void find_problems(const struct survey_question *question, struct survey *survey, struct arena *arena)
+static void find_problems(const struct namespace_query *question, struct namespace_status *status,
+                          struct arena *arena)
 {
     static const enum kind NEEDED[] = {KIND_STATEFUL_SET, KIND_DEPLOYMENT, KIND_CRON_JOB};
     const char *prefix = question->rules->prefix;
     for (size_t i = 0; i < COUNT_OF(NEEDED); i++)
         if (question->evidence->unreadable & KIND_BIT(NEEDED[i]))
-            APPEND(arena, survey->problems,
-                   {PROBLEM_RIGHT,
+            APPEND(arena, status->problems,
+                   {PROBLEM_PERMISSION,
                     arena_printf(arena, "Berth lacks the right to list %s, so they stay as they are",
                                  KINDS[NEEDED[i]].plural)});
-    FOR_EACH (member, survey->members) {
+    FOR_EACH (member, status->members) {
         const char *kind = KINDS[member->object->kind].name, *name = member->object->name;
         if (member->level == 0 && member->recorded < 0)
-            APPEND(arena, survey->problems,
+            APPEND(arena, status->problems,
                    {PROBLEM_ANNOTATION,
                     arena_printf(arena,
                                  "%s" REPLICAS_KEY " of %s %s is \"%.64s\", so it stays at zero: use a count",
                                  prefix, kind, name, member->record)});
-        if (member->level > 0 && member->gave_up && text_equal(survey->intent.state, STATE_SUSPENDED))
-            APPEND(arena, survey->problems,
+        if (member->level > 0 && member->gave_up && text_equal(status->intent.state, STATE_SUSPENDED))
+            APPEND(arena, status->problems,
                    {PROBLEM_GAVE_UP,
                     arena_printf(arena,
                                  "something keeps waking %s %s, so Berth leaves it running: stop that, then "
@@ -57,7 +58,7 @@ static void find_problems(const struct survey_question *question, struct survey 
 
 /* The annotation repeats Berth's note, so it lapses when a version that does not know it writes a new note.
  */
-static bool is_restored(const struct survey_question *question, const struct namespace_object *ns)
+static bool is_restored(const struct namespace_query *question, const struct namespace_object *ns)
 {
     const struct suspension_rules *rules = question->rules;
     const char *restored = suspension_value(rules, ns->metadata.annotations, RESTORED_KEY);
@@ -69,64 +70,66 @@ static bool is_restored(const struct survey_question *question, const struct nam
 
 /* An entry of Berth's in managedFields shows a write of its own, which the cache may have been slow to show.
  */
-static void find_stale_records(struct survey *survey)
+static void find_stale_records(struct namespace_status *status)
 {
-    FOR_EACH (member, survey->members) {
-        member->stale_record = survey->restored && member_is_asleep(member) && !member->metadata->own_entries;
+    FOR_EACH (member, status->members) {
+        member->stale_record = status->restored && member_is_asleep(member) && !member->metadata->own_entries;
         if (member->stale_record)
             member->recorded = 0;
     }
 }
 
-static void find_stale_gave_ups(const struct suspension_rules *rules, struct survey *survey)
+static void find_stale_gave_ups(const struct suspension_rules *rules, struct namespace_status *status)
 {
-    FOR_EACH (member, survey->members) {
+    FOR_EACH (member, status->members) {
         int64_t time_ms;
         member->stale_gave_up =
             member->gave_up &&
             timestamp_parse(suspension_value(rules, member->metadata->annotations, GAVE_UP_KEY), &time_ms) &&
-            time_ms < survey->intent.noted_ms;
+            time_ms < status->intent.noted_ms;
         if (member->stale_gave_up)
             member->gave_up = false;
     }
 }
 
-struct survey survey_of(const struct survey_question *question, const struct namespace_object *ns,
-                        struct named_zone zone, struct arena *arena)
+struct namespace_status namespace_status_of(const struct namespace_query *question,
+                                            const struct namespace_object *ns, struct named_zone zone,
+                                            struct arena *arena)
 {
     const struct suspension_rules *rules = question->rules;
-    struct survey survey = {ns, suspension_bar(rules, ns, question->own_namespace), PHASE_IGNORED,
-                            .intent = {.suspend_ms = INT64_MAX, .wake_ms = INT64_MAX, .next_ms = INT64_MAX}};
-    if (survey.bar != BAR_NONE) {
-        APPEND(arena, survey.problems,
-               {PROBLEM_ANNOTATION, suspension_bar_text(rules, ns, survey.bar, arena)});
-        return survey;
+    struct namespace_status status = {
+        ns, suspension_exclusion(rules, ns, question->own_namespace), PHASE_IGNORED,
+        .intent = {.suspend_ms = INT64_MAX, .wake_ms = INT64_MAX, .next_ms = INT64_MAX}};
+    if (status.exclusion != EXCLUSION_NONE) {
+        APPEND(arena, status.problems,
+               {PROBLEM_ANNOTATION, suspension_exclusion_text(rules, ns, status.exclusion, arena)});
+        return status;
     }
-    survey.members = members_of(rules, question->evidence->cluster, ns->object.name, arena);
-    survey.restored = is_restored(question, ns);
-    find_stale_records(&survey);
+    status.members = members_of(rules, question->evidence->cluster, ns->object.name, arena);
+    status.restored = is_restored(question, ns);
+    find_stale_records(&status);
     int64_t up = 0, awaited = 0;
-    FOR_EACH (member, survey.members) {
-        survey.asleep += member_is_asleep(member);
+    FOR_EACH (member, status.members) {
+        status.asleep += member_is_asleep(member);
         up += member->level > 0;
     }
     label_set annotations = ns->metadata.annotations;
-    survey.intent = intent_of(
-        &(struct intent_question){rules, annotations, zone, survey.asleep > 0, question->now_ms}, arena);
-    FOR_EACH (complaint, survey.intent.complaints)
-        APPEND(arena, survey.problems, {PROBLEM_ANNOTATION, *complaint});
-    if (!survey.intent.state)
-        return survey;
-    if (text_equal(survey.intent.state, STATE_SUSPENDED))
-        find_stale_gave_ups(rules, &survey);
-    FOR_EACH (member, survey.members)
+    status.intent = intent_of(
+        &(struct intent_question){rules, annotations, zone, status.asleep > 0, question->now_ms}, arena);
+    FOR_EACH (complaint, status.intent.complaints)
+        APPEND(arena, status.problems, {PROBLEM_ANNOTATION, *complaint});
+    if (!status.intent.state)
+        return status;
+    if (text_equal(status.intent.state, STATE_SUSPENDED))
+        find_stale_gave_ups(rules, &status);
+    FOR_EACH (member, status.members)
         awaited += member->level > 0 && !member->gave_up;
-    if (text_equal(survey.intent.state, STATE_SUSPENDED))
-        survey.phase = awaited ? PHASE_SUSPENDING : PHASE_SUSPENDED;
+    if (text_equal(status.intent.state, STATE_SUSPENDED))
+        status.phase = awaited ? PHASE_SUSPENDING : PHASE_SUSPENDED;
     else
-        survey.phase = survey.asleep ? PHASE_WAKING : PHASE_RUNNING;
-    survey.inherited = suspension_takes_over(rules) && !suspension_value(rules, annotations, OBSERVED_KEY) &&
-                       (survey.asleep || (!up && namespace_is_suspended(rules, ns, question->own_namespace)));
-    find_problems(question, &survey, arena);
-    return survey;
+        status.phase = status.asleep ? PHASE_WAKING : PHASE_RUNNING;
+    status.inherited = suspension_takes_over(rules) && !suspension_value(rules, annotations, OBSERVED_KEY) &&
+                       (status.asleep || (!up && namespace_is_suspended(rules, ns, question->own_namespace)));
+    find_problems(question, &status, arena);
+    return status;
 }

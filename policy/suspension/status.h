@@ -4,16 +4,23 @@
 #include "policy/headroom/headroom.h"
 #include "policy/suspension/member.h"
 
-enum phase { PHASE_RUNNING, PHASE_SUSPENDING, PHASE_SUSPENDED, PHASE_WAKING, PHASE_IGNORED, PHASE_COUNT };
-const char *phase_name(enum phase phase);
+enum suspension_phase {
+    PHASE_RUNNING,
+    PHASE_SUSPENDING,
+    PHASE_SUSPENDED,
+    PHASE_WAKING,
+    PHASE_IGNORED,
+    PHASE_COUNT
+};
+const char *phase_name(enum suspension_phase phase);
 
-enum problem_type { PROBLEM_ANNOTATION, PROBLEM_GAVE_UP, PROBLEM_RIGHT, PROBLEM_TYPES };
+enum problem_type { PROBLEM_ANNOTATION, PROBLEM_GAVE_UP, PROBLEM_PERMISSION, PROBLEM_TYPES };
 struct problem {
     enum problem_type type;
     const char *message;
 };
 
-struct survey_question {
+struct namespace_query {
     const struct suspension_rules *rules;
     const struct evidence *evidence;
     const char *own_namespace;
@@ -21,10 +28,10 @@ struct survey_question {
 };
 
 /* It points into the cluster, but the intent's and the problems' texts do not. */
-struct survey {
+struct namespace_status {
     const struct namespace_object *ns;
-    enum suspension_bar bar;
-    enum phase phase;
+    enum suspension_exclusion exclusion;
+    enum suspension_phase phase;
     struct intent intent;
     member_vector members;
     int64_t asleep;
@@ -35,7 +42,8 @@ struct survey {
 
 typedef VECTOR(const struct namespace_object *) namespace_vector;
 /* Those that opt in and are not being deleted, by name. */
-namespace_vector survey_namespaces(const struct survey_question *question, struct arena *arena);
+namespace_vector suspension_namespaces(const struct namespace_query *question, struct arena *arena);
 
-struct survey survey_of(const struct survey_question *question, const struct namespace_object *ns,
-                        struct named_zone zone, struct arena *arena);
+struct namespace_status namespace_status_of(const struct namespace_query *question,
+                                            const struct namespace_object *ns, struct named_zone zone,
+                                            struct arena *arena);

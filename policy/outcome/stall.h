@@ -1,0 +1,25 @@
+/* Why a rollout makes no progress: for lack of room, or for another reason. */
+#pragma once
+
+#include "policy/headroom/headroom.h"
+#include "policy/outcome/tracked_rollout.h"
+
+/* Both are times without progress. */
+struct outcome_rules {
+    int64_t stall_ms, fail_ms;
+};
+
+struct outcome_inputs {
+    const struct evidence *evidence;
+    const struct headroom_rules *headroom;
+    struct outcome_rules rules;
+    int64_t now_ms;
+    struct arena *arena;
+    unsigned simulations; /* counts up */
+};
+
+/* When stall_check is next worth a call. */
+int64_t stall_due_ms(const struct tracked_rollout *tracked, struct outcome_rules rules);
+/* A outcome that is news, and never final; or none. Its text is in the arena. It never unwinds. */
+struct outcome stall_check(struct tracked_rollout *tracked, const struct workload *live,
+                           struct outcome_inputs *inputs);

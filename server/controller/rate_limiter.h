@@ -1,0 +1,26 @@
+/* What recent writes came to, so that none is repeated, retried or reported too often. Monotonic times. */
+#pragma once
+
+#include "policy/base/table.h"
+
+struct backoff_state {
+    int64_t until_ms; /* what it stands for is not done again before this */
+    int64_t used_ms;
+    unsigned failures;
+    char key[17];
+};
+
+/* All zeroes is empty. */
+struct rate_limiter {
+    struct table backoffs;
+    int64_t swept_ms;
+    struct backoff_state spare; /* stands in when memory runs out */
+};
+
+/* Both count as a use. The first gives NULL for an unknown digest, and the second a blank back-off state. */
+struct backoff_state *rate_limiter_find(struct rate_limiter *limiter, uint64_t digest, int64_t now_ms);
+struct backoff_state *rate_limiter_get(struct rate_limiter *limiter, uint64_t digest, int64_t now_ms);
+
+/* Now and then, drops the back-off states that are over and have not been used for some minutes. */
+void rate_limiter_expire(struct rate_limiter *limiter, int64_t now_ms);
+void rate_limiter_free(struct rate_limiter *limiter);
