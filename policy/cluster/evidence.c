@@ -34,3 +34,11 @@ object_list evidence_objects(const struct evidence *evidence, enum kind kind, co
         qsort(found.items, found.count, sizeof *found.items, by_name);
     return (object_list){found.items, found.count};
 }
+
+bool evidence_has_read(const struct evidence *evidence, enum kind kind, const char *ns)
+{
+    if (evidence->unreadable & KIND_BIT(kind))
+        return false;
+    return !KINDS[kind].added_later || evidence->live || evidence->recorded & KIND_BIT(kind) ||
+           cluster_objects(evidence->cluster, kind, ns)->count > 0;
+}

@@ -50,3 +50,9 @@ static inline bool same_object(const struct object *a, const struct object *b)
 {
     return a->kind == b->kind && text_equal(a->name, b->name) && text_equal(a->ns, b->ns);
 }
+
+/*
+ * Whether an object that evidence_find does not find is really absent. A dump that has no object of a kind
+ * added since the first release was most likely taken without that kind.
+ */
+bool evidence_has_read(const struct evidence *evidence, enum kind kind, const char *ns);

@@ -24,6 +24,19 @@ static void add_workloads(struct release_members *members, const struct namespac
             }
 }
 
+group_vector release_other_pods(const struct cluster *cluster, const char *ns, const char *name,
+                                struct arena *arena)
+{
+    group_vector groups = {0};
+    FOR_EACH (group, cluster_namespace(cluster, ns)->groups) {
+        const struct pod_class *pod_class = (*group)->pod_class;
+        if (pod_class->owner.kind == KIND_OTHER &&
+            text_equal(label_value(pod_class->labels, RELEASE_INSTANCE_LABEL), name))
+            APPEND(arena, groups, *group);
+    }
+    return groups;
+}
+
 struct release_members release_members_beside(const struct cluster *cluster, const struct workload *workload,
                                               bool all_namespaces, struct arena *arena)
 {
@@ -37,11 +50,6 @@ struct release_members release_members_beside(const struct cluster *cluster, con
             add_workloads(&members, entry->value, workload, arena);
     else
         add_workloads(&members, own, workload, arena);
-    FOR_EACH (group, own->groups) {
-        const struct pod_class *pod_class = (*group)->pod_class;
-        if (pod_class->owner.kind == KIND_OTHER &&
-            text_equal(label_value(pod_class->labels, "app.kubernetes.io/instance"), name))
-            APPEND(arena, members.other_pods, *group);
-    }
+    members.other_pods = release_other_pods(cluster, workload->object.ns, name, arena);
     return members;
 }

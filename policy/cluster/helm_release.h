@@ -5,6 +5,8 @@
 
 #define RELEASE_NAME_KEY "meta.helm.sh/release-name"
 #define RELEASE_NAMESPACE_KEY "meta.helm.sh/release-namespace"
+#define RELEASE_INSTANCE_LABEL                                                                               \
+    "app.kubernetes.io/instance" /* a convention of charts, which Helm does not enforce */
 
 struct release_members {
     VECTOR(const struct workload *) workloads;
@@ -15,3 +17,6 @@ struct release_members {
 /* Empty for a workload that Helm does not manage. A release may reach beyond the workload's own namespace. */
 struct release_members release_members_beside(const struct cluster *cluster, const struct workload *workload,
                                               bool all_namespaces, struct arena *arena);
+/* Only the second part of that, for a release's name. */
+group_vector release_other_pods(const struct cluster *cluster, const char *ns, const char *name,
+                                struct arena *arena);

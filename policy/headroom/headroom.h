@@ -10,6 +10,14 @@
 enum verdict { VERDICT_FITS, VERDICT_AT_RISK, VERDICT_UNKNOWN, VERDICT_STALLS };
 const char *verdict_name(enum verdict verdict);
 
+/* What will most likely happen, where a verdict says what is proven. Only a verdict refuses. */
+enum forecast { FORECAST_NONE, FORECAST_COMPLETES, FORECAST_STALLS };
+
+/* NULL for FORECAST_NONE. */
+const char *forecast_name(enum forecast forecast);
+/* In the order stalls, none, completes. */
+enum forecast forecast_worst(enum forecast a, enum forecast b);
+
 struct headroom_rules {
     int64_t cpu_margin;               /* millicores: a fit with less to spare gets a note */
     int64_t work_budget;              /* steps for one judgement; HEADROOM_WORK_BUDGET suits a review */
@@ -27,8 +35,9 @@ enum fix_type {
     FIX_QUOTA,
     FIX_UNCORDON,
     FIX_DELETE_POD,
+    FIX_CREATE_EARLIER,
 };
-/* request, maxUnavailable, recreate, replicas, free, quota, uncordon, deletePod */
+/* request, maxUnavailable, recreate, replicas, free, quota, uncordon, deletePod, createEarlier */
 const char *fix_type_name(enum fix_type type);
 
 struct fix_amount {
@@ -42,7 +51,10 @@ struct fix {
     enum fix_type type;
     const char *container, *node, *pod;
     VECTOR(struct fix_amount) amounts;
-    int64_t count; /* of replicas, or for maxUnavailable */
+    int64_t count; /* of replicas, or for maxUnavailable; for createEarlier, the highest weight that is early
+                      enough */
+    const char *object; /* createEarlier: "Secret app-keys" */
+    const char *hook;   /* createEarlier: the `helm.sh/hook` that it needs; NULL under Argo CD */
 
     const char *message, *resource, *quota, *value; /* written by finding_explain */
 };
@@ -52,6 +64,7 @@ struct finding {
     const struct workload *workload, *current; /* as in its struct change */
     enum verdict verdict;
     enum cause cause;                    /* that of the first reason */
+    enum forecast forecast;              /* finding_explain sets the one that a proof implies */
     remark_vector reason_data;           /* why it does not simply fit, the main reason first */
     remark_vector note_data;             /* worth a warning even when it fits */
     const struct stall_diagnosis *stall; /* where it would or could get stuck, or NULL */
@@ -79,3 +92,7 @@ void finding_explain(struct finding *finding, struct arena *arena);
 const char *finding_text(const struct finding *finding, struct arena *arena);
 /* Only its conclusions and its text, which stay valid when the cluster changes. */
 struct finding finding_without_data(const struct finding *finding);
+/* With all its data, but for the workloads and what belongs to the cluster. The copy has no text yet. */
+struct finding finding_copy(const struct finding *finding, struct arena *arena);
+/* At risk only by the choice of nodes and old pods, and forecast to complete: not worth a warning. */
+bool finding_is_routine(const struct finding *finding);

@@ -1,6 +1,7 @@
 #include "policy/headroom/judge.h"
 
 #include "policy/headroom/fixes/fixes.h"
+#include "policy/headroom/forecast.h"
 #include "policy/headroom/notes.h"
 #include "policy/headroom/risk.h"
 #include "policy/headroom/unmodelled.h"
@@ -39,16 +40,27 @@ static void add_factors(struct judgement *judgement)
         add_reason(judgement, *factor);
 }
 
-static void add_diagnosis(struct judgement *judgement, const struct scenario *scenario, struct remark lead)
+static const struct stall_diagnosis *diagnose(struct judgement *judgement, const struct scenario *scenario)
+{
+    evaluation_allow(judgement->evaluation, SHARE_OF_BUDGET);
+    return simulation_diagnose(judgement->evaluation, scenario);
+}
+
+static void add_diagnosis(struct judgement *judgement, const struct stall_diagnosis *stall,
+                          struct remark lead)
 {
     struct evaluation *evaluation = judgement->evaluation;
-    evaluation_allow(evaluation, SHARE_OF_BUDGET);
-    const struct stall_diagnosis *stall = judgement->finding.stall =
-        simulation_diagnose(evaluation, scenario);
+    judgement->finding.stall = stall;
     judgement->finding.namespace_limit = stall->namespace_limit;
     add_reason(judgement, lead);
     if (stall->type == STALL_UNSCHEDULABLE) {
         add_reason(judgement, REMARK(FIT_ERROR, ));
+        if (stall->pending > 0)
+            add_reason(
+                judgement,
+                REMARK(PENDING_AHEAD,
+                       .name = arena_join(evaluation->arena, text_list_of(stall->pending_names), ", "),
+                       .numbers = {stall->pending, stall->pending > 1, stall->pending_names.count > 0}));
         struct node_supply full =
             node_pool_for(evaluation->evidence, judgement->preview.spec, true, evaluation->arena);
         if (full.pool)
@@ -75,7 +87,7 @@ static void conclude_stall(struct judgement *judgement, change_list together)
 {
     struct scenario best = best_case(judgement), fixed = judgement->worst;
     judgement->finding.verdict = VERDICT_STALLS;
-    add_diagnosis(judgement, &best, REMARK(STALL, ));
+    add_diagnosis(judgement, diagnose(judgement, &best), REMARK(STALL, ));
     if (together.count) {
         add_reason(judgement, REMARK(STALL_TOGETHER, ));
         fixed.changes = together;
@@ -88,16 +100,25 @@ static void conclude_stall(struct judgement *judgement, change_list together)
 
 static void conclude_risk(struct judgement *judgement, enum search_answer stalls)
 {
-    judgement->finding.verdict = VERDICT_AT_RISK;
-    if (judgement->factors.scope == PREVENTS_NO_STALL)
+    struct finding *finding = &judgement->finding;
+    struct likely_ending likely = {0};
+    finding->verdict = VERDICT_AT_RISK;
+    if (judgement->factors.scope == PREVENTS_NO_STALL) {
+        likely = forecast_of(judgement->evaluation, &judgement->worst);
+        stalls = likely.stall || likely.both_seen ? ANSWER_YES : stalls;
         add_reason(judgement,
                    deciding_risk(judgement->evaluation, &judgement->worst, judgement->preview.spec, stalls));
+    }
     add_factors(judgement);
+    /* An unmodelled factor may hinder what would otherwise finish. */
+    finding->forecast =
+        judgement->factors.remarks.count == 0 || likely.stall ? likely.forecast : FORECAST_NONE;
     if (stalls != ANSWER_YES)
         return;
-    add_diagnosis(judgement, &judgement->worst, REMARK(COULD_STALL, ));
+    add_diagnosis(judgement, likely.stall ? likely.stall : diagnose(judgement, &judgement->worst),
+                  REMARK(COULD_STALL, ));
     if (judgement->factors.remarks.count == 0)
-        fixes_find(judgement->evaluation, &judgement->worst, judgement->subject, &judgement->finding);
+        fixes_find(judgement->evaluation, &judgement->worst, judgement->subject, finding);
 }
 
 /* What Berth cannot see and could only help, so that it is worth a word only in place of a refusal. */
@@ -195,6 +216,7 @@ static void judge(struct judgement *judgement, change_list changes, enum joint j
         conclude_stall(judgement, changes);
         return;
     }
+    judgement->preview.plainly_finishes |= joint == JOINT_FITS_WITH_EASE;
     bool finishes = judgement->preview.plainly_finishes || joint == JOINT_FITS;
     enum search_answer stalls = finishes ? ANSWER_NO : may_stall(judgement->evaluation, &judgement->worst);
     if (stalls != ANSWER_NO) {
@@ -219,7 +241,7 @@ struct finding judge_change(struct evaluation *evaluation, change_list changes, 
         .finding = {change.desired, change.current, .needed = change.desired->pod.spec->request}};
     const char *unusable = evidence_unusable(evaluation->evidence);
     evaluation->consulted = 0;
-    evaluation->release = (struct release_members){0};
+
     evaluation_begin(evaluation);
     if (unusable) {
         judgement.finding.verdict = VERDICT_UNKNOWN;
@@ -227,7 +249,7 @@ struct finding judge_change(struct evaluation *evaluation, change_list changes, 
     } else {
         judge(&judgement, changes, joint);
     }
-    finding_explain(&judgement.finding, evaluation->arena);
+
     return judgement.finding;
 }
 
@@ -235,6 +257,8 @@ struct finding headroom_judge(const struct evidence *evidence, const struct head
                               struct change change, struct arena *arena)
 {
     struct evaluation evaluation = {.evidence = evidence, .rules = rules, .arena = arena};
-    return judge_change(&evaluation, (change_list){&(struct planned_change){.change = change}, 1}, 0,
-                        JOINT_UNKNOWN);
+    struct finding finding = judge_change(
+        &evaluation, (change_list){&(struct planned_change){.change = change}, 1}, 0, JOINT_UNKNOWN);
+    finding_explain(&finding, arena);
+    return finding;
 }

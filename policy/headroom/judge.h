@@ -4,9 +4,11 @@
 #include "policy/headroom/simulation/simulation.h"
 
 /* What a simulation of several changes together has shown already. */
-enum joint { JOINT_UNKNOWN, JOINT_FITS, JOINT_STALLS };
+enum joint { JOINT_UNKNOWN, JOINT_FITS, JOINT_FITS_WITH_EASE, JOINT_STALLS };
 
-/* With JOINT_STALLS, the changes that stall together are marked as judged. Otherwise the marks are ignored.
+/*
+ * With JOINT_STALLS, the changes that stall together are marked as judged. Otherwise the marks are
+ * ignored. The finding has no text yet.
  */
 struct finding judge_change(struct evaluation *evaluation, change_list changes, size_t subject,
                             enum joint joint);

@@ -47,6 +47,10 @@
     X(READ_WRITE_ONCE, "read-write-once")                                                                    \
     X(UNREADY_POD, "unready-pod")                                                                            \
     X(POD_NAME_TAKEN, "pod-name-taken")                                                                      \
+    X(CREATED_TOO_LATE, "created-too-late")                                                                  \
+    X(SYNC_WAVE, "sync-wave")                                                                                \
+    X(REUSED_VALUES, "reused-values")                                                                        \
+    X(RECREATED_PODS, "recreated-pods")                                                                      \
     X(UNHEALTHY_NODE, "unhealthy-node")                                                                      \
     X(PENDING_DEMAND, "pending-demand")                                                                      \
     X(NO_EVIDENCE, "no-evidence")                                                                            \

@@ -67,16 +67,32 @@ static int32_t weight_in(const char *text)
     return *end || errno || weight < INT32_MIN || weight > INT32_MAX ? 0 : (int32_t)weight;
 }
 
+struct hook helm_hook_of(label_set annotations)
+{
+    const char *events = label_value(annotations, "helm.sh/hook");
+    if (!events)
+        return (struct hook){0};
+    return (struct hook){events_in(HELM_EVENTS, events),
+                         weight_in(label_value(annotations, "helm.sh/hook-weight"))};
+}
+
+/* As hook.Types and syncwaves.Wave in Argo CD's gitops-engine. */
+struct hook argo_hook_of(label_set annotations)
+{
+    const char *events = label_value(annotations, ARGO_HOOK_KEY),
+               *wave = label_value(annotations, ARGO_WAVE_KEY);
+    struct hook hook = {events ? events_in(ARGO_EVENTS, events) : 0,
+                        weight_in(wave ? wave : label_value(annotations, "helm.sh/hook-weight"))};
+    if (!events)
+        hook.events = helm_hook_of(annotations).events;
+    return hook;
+}
+
 struct hook hook_of(const struct metadata *metadata)
 {
-    label_set annotations = metadata->annotations;
-    const char *helm = label_value(annotations, "helm.sh/hook");
-    const char *argo = label_value(annotations, "argocd.argoproj.io/hook");
-    if (helm)
-        return (struct hook){events_in(HELM_EVENTS, helm),
-                             weight_in(label_value(annotations, "helm.sh/hook-weight"))};
-    if (argo)
-        return (struct hook){events_in(ARGO_EVENTS, argo),
-                             weight_in(label_value(annotations, "argocd.argoproj.io/sync-wave"))};
-    return (struct hook){0};
+    struct hook helm = helm_hook_of(metadata->annotations);
+    /* Either tool may have sent it, and recovery must pass whichever did. */
+    if (hook_only_for_recovery(helm) || !label_value(metadata->annotations, ARGO_HOOK_KEY))
+        return helm;
+    return argo_hook_of(metadata->annotations);
 }

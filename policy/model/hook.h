@@ -19,6 +19,14 @@ struct hook {
     int32_t weight;
 };
 
+#define ARGO_HOOK_KEY "argocd.argoproj.io/hook"
+#define ARGO_WAVE_KEY "argocd.argoproj.io/sync-wave"
+
+/* Helm ignores Argo CD's annotations. Argo CD prefers its own, and gives ordinary objects a weight too: the
+ * wave. */
+struct hook helm_hook_of(label_set annotations);
+struct hook argo_hook_of(label_set annotations);
+/* For one object, where it is not known which of the two sent it. */
 struct hook hook_of(const struct metadata *metadata);
 
 static inline bool hook_only_for_recovery(struct hook hook)

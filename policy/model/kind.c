@@ -29,6 +29,8 @@ const struct kind_info KINDS[KIND_COUNT + 1] = {
     [KIND_NODE_POOL] = {"NodePool", "karpenter.sh/v1", "nodepools", .optional = true},
     [KIND_AUTOSCALER_STATUS] = {"ConfigMap", "v1", "configmaps", .namespaced = true, .only_ns = "kube-system",
                                 .only_name = "cluster-autoscaler-status"},
+    [KIND_SERVICE_ACCOUNT] = {"ServiceAccount", "v1", "serviceaccounts", .namespaced = true,
+                              .added_later = true},
 };
 
 static size_t group_length(const char *api_version)

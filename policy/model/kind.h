@@ -23,6 +23,7 @@ enum kind {
     KIND_CSI_DRIVER,
     KIND_NODE_POOL,
     KIND_AUTOSCALER_STATUS,
+    KIND_SERVICE_ACCOUNT,
     KIND_COUNT,
     KIND_OTHER = KIND_COUNT,
 };
@@ -32,6 +33,8 @@ struct kind_info {
     bool namespaced;
     bool optional;                   /* a cluster may not serve this API, and then has no such objects */
     const char *only_ns, *only_name; /* set when Berth reads a single object of the kind */
+    bool added_later; /* since 0.1.0, so an install may lack the right to read it, and a snapshot its objects
+                       */
 
     /* The traits of a workload: a kind that is decoded into a struct workload, and whose rollouts are judged.
      */

@@ -41,6 +41,7 @@ struct quota_scope {
 
 struct quota {
     struct object object;
+    struct metadata metadata;
     resource_list hard, used;
     SLICE(struct quota_scope) scopes;
 };
@@ -52,6 +53,7 @@ struct limit_item {
 
 struct limit_range {
     struct object object;
+    struct metadata metadata;
     SLICE(struct limit_item) limits;
 };
 

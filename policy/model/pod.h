@@ -85,6 +85,7 @@ struct pod_class {
     label_set labels;
     const struct pod_spec *spec;
     struct owner owner;
+    bool tied_to_node; /* a DaemonSet's pod, or a static one */
 };
 
 struct pod {
@@ -92,7 +93,8 @@ struct pod {
     const struct pod_class *pod_class;
     const char *node_name, *nominated_node;
     const struct metadata *gated; /* kept only while it has STAGGER_GATE */
-    int64_t created_ms;
+    int64_t created_ms, ready_ms; /* when it last turned Ready, or 0 */
+    uint32_t uid_start;           /* the first eight digits of its UID, by which a controller breaks ties */
     int32_t deletion_cost;
     bool ready, succeeded, failed, terminating;
     bool unschedulable;   /* the scheduler has tried and found no node */

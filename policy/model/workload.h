@@ -15,6 +15,7 @@ struct pod_template {
     SLICE(uint64_t) annotation_digests; /* one for each annotation, restartedAt included */
     label_set labels;
     const struct pod_spec *spec;
+    const char *service_account; /* NULL for the default one */
 };
 
 /* A number of pods, or a percentage of the replicas. */

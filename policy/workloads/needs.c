@@ -10,6 +10,8 @@ static kind_set workload_needs(const struct workload *workload)
     kind_set needs = KINDS_OF_ANY_VERDICT;
     if (spec->claims.count + spec->ephemeral_claims.count + workload->claim_templates.count == 0)
         needs &= ~STORAGE_KINDS;
+    if (!workload->pod.service_account)
+        needs &= ~KIND_BIT(KIND_SERVICE_ACCOUNT);
     if (!spec->runtime_class)
         needs &= ~KIND_BIT(KIND_RUNTIME_CLASS);
     if (traits_of(workload)->revision_kind != KIND_CONTROLLER_REVISION)

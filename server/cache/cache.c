@@ -200,9 +200,10 @@ static void date_view(const struct cache *cache, kind_set needs, struct cache_vi
 
 void cache_read(struct cache *cache, struct age_limits limits, struct cache_view *view)
 {
-    *view = (struct cache_view){.evidence = {.cluster = store_read(cache->store), .live = cache->kube},
-                                .cache = cache,
-                                .limits = limits};
+    *view = (struct cache_view){
+        .evidence = {.cluster = store_read(cache->store), .recorded = cache->recorded, .live = cache->kube},
+        .cache = cache,
+        .limits = limits};
     pthread_mutex_lock(&cache->lock);
     cache->live_limit_ms = limits.live_ms;
     view->evidence.missing_gate_right = cache->missing_gate_right;
@@ -210,7 +211,9 @@ void cache_read(struct cache *cache, struct age_limits limits, struct cache_view
     memcpy(view->expected_nodes.notes, cache->expected_nodes.notes,
            cache->expected_nodes.count * sizeof *cache->expected_nodes.notes);
     view->evidence.node_notes = nodes_record_notes(&view->expected_nodes);
-    view->evidence.now_ms = cache->dated ? cache->taken_ms : clock_now_ms();
+    view->evidence.now_ms = cache->dated       ? cache->taken_ms
+                            : cache->newest_ms ? cache->newest_ms
+                                               : clock_now_ms();
     date_view(cache, ALL_KINDS, view);
     pthread_mutex_unlock(&cache->lock);
 }

@@ -89,7 +89,7 @@ static bool list_once(struct cache *cache, enum kind kind, struct progress *prog
     if (listing != LISTING_UNREADABLE || kind_is_essential(kind))
         return listing == LISTED || listing == LISTING_ABSENT;
     progress_clear(progress);
-    log_write(LOG_WARNING, "%s", error->text);
+    log_write(missing_right_level(kind), "%s", error->text);
     filler_set_unreadable(&filler, error);
     return true;
 }

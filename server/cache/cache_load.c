@@ -1,6 +1,7 @@
 /* Fills a cache from a saved snapshot. */
 #include "server/base/log.h"
 #include "server/cache/cache_state.h"
+#include "server/cache/listing.h"
 #include "server/cache/progress.h"
 #include "server/cache/snapshot.h"
 #include "server/codec/decode.h"
@@ -26,11 +27,27 @@ static void note_if_misspelt(struct loading *loading, const struct json *object)
     loading->first_misspelt = slip;
 }
 
+/* Those that say when something happened, unlike a deletionTimestamp, which is a deadline. */
+static void note_times(struct cache *cache, const struct json *object)
+{
+    int64_t time_ms;
+    const char *text = json_string(json_at(object, "metadata.creationTimestamp"));
+    if (text && timestamp_parse(text, &time_ms))
+        cache->newest_ms = max64(cache->newest_ms, time_ms);
+    JSON_FOR_EACH (condition, json_at(object, "status.conditions")) {
+        text = json_string(json_get(condition, "lastHeartbeatTime"));
+        text = text ? text : json_string(json_get(condition, "lastTransitionTime"));
+        if (text && timestamp_parse(text, &time_ms))
+            cache->newest_ms = max64(cache->newest_ms, time_ms);
+    }
+}
+
 static bool load_object(void *context, const struct json *object, struct arena *scratch, struct error *error)
 {
     struct loading *loading = context;
     loading->has_content = true;
     progress_count(&loading->progress);
+    note_times(loading->cache, object);
     enum kind kind = decode_kind(object);
     if (kind == KIND_OTHER)
         note_if_misspelt(loading, object);
@@ -57,6 +74,7 @@ static bool load_list(void *context, const struct json *list, struct error *erro
     const struct json *annotations = json_at(list, "metadata.annotations");
     loading->has_content = true;
     loading->unreadable |= kinds_named(json_string(json_get(annotations, SNAPSHOT_UNREADABLE_KEY)));
+    cache->recorded |= kinds_named(json_string(json_get(annotations, SNAPSHOT_KINDS_KEY)));
 
     const char *schema = json_string(json_get(annotations, SNAPSHOT_SCHEMA_KEY));
     if (schema && !text_equal(schema, SNAPSHOT_SCHEMA))
@@ -104,8 +122,8 @@ struct cache *cache_load(const char *path, struct error *error)
         if (loading.unreadable & KIND_BIT(kind)) {
             cache_note_unreadable(loading.cache, kind,
                                   &(struct error){"the snapshot was taken without them"});
-            log_write(LOG_WARNING, "%s was taken without the right to read %s", text_input_name(path),
-                      KINDS[kind].plural);
+            log_write(missing_right_level(kind), "%s was taken without the right to read %s",
+                      text_input_name(path), KINDS[kind].plural);
         } else {
             cache_note_current(loading.cache, kind, 0);
         }

@@ -26,6 +26,8 @@ struct cache {
     struct watchers *watchers;
     bool dated; /* a saved snapshot's, as is the time */
     int64_t taken_ms;
+    kind_set recorded;
+    int64_t newest_ms; /* the latest timestamp in a snapshot, from which ages count if it records no time */
     struct buffer saved_expected_nodes;
     pthread_mutex_t lock;
     bool filled;

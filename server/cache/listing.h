@@ -1,6 +1,7 @@
 /* What a failed list says about a kind. */
 #pragma once
 
+#include "server/base/log.h"
 #include "server/kube/collection.h"
 
 enum listing {
@@ -19,4 +20,11 @@ bool listing_starts_again(enum listing listing, const struct collection *collect
 static inline bool kind_is_essential(enum kind kind)
 {
     return kind == KIND_NODE || kind == KIND_POD;
+}
+
+/* A role made for an earlier release lacks the later kinds. A verdict that needs one of those says so itself.
+ */
+static inline enum log_level missing_right_level(enum kind kind)
+{
+    return KINDS[kind].added_later ? LOG_DEBUG : LOG_WARNING;
 }

@@ -15,7 +15,7 @@ struct saving {
     FILE *output;
     FILE *held; /* a kind's items wait here until its list is whole, since it may have to start again */
     const char *nodes_record;
-    struct buffer text, unreadable;
+    struct buffer text, unreadable, read;
     struct progress progress;
     enum kind kind;
     size_t items;
@@ -40,7 +40,7 @@ static FILE *open_held(void)
 
 static bool emit(struct saving *saving, FILE *file, struct error *error)
 {
-    if (saving->text.failed || saving->unreadable.failed)
+    if (saving->text.failed || saving->unreadable.failed || saving->read.failed)
         return error_set(error, "out of memory");
     bool ok = fputs(buffer_text(&saving->text), file) >= 0 ||
               (file == saving->held ? hold_failure(error) : write_failure(error));
@@ -94,6 +94,8 @@ static bool save_kind(struct saving *saving, struct kube *kube, enum kind kind, 
         if (!empty_held(saving, error))
             return false;
         listing = list_kind(&collection, error);
+        if (listing == LISTED || listing == LISTING_ABSENT)
+            buffer_printf(&saving->read, "%s%s", saving->read.length ? "," : "", KINDS[kind].name);
         if (listing == LISTED)
             return pass_on_held(saving, error);
         saving->items = items_before;
@@ -116,6 +118,7 @@ static bool finish(struct saving *saving, int64_t started_ms, struct error *erro
     write_string(&writer, SNAPSHOT_SCHEMA_KEY, SNAPSHOT_SCHEMA);
     write_string(&writer, SNAPSHOT_TIME_KEY, timestamp_format(started_ms).text);
     write_optional_string(&writer, NODES_RECORD_KEY, saving->nodes_record);
+    write_string(&writer, SNAPSHOT_KINDS_KEY, buffer_text(&saving->read));
     if (saving->unreadable.length)
         write_string(&writer, SNAPSHOT_UNREADABLE_KEY, buffer_text(&saving->unreadable));
     write_object_end(&writer);
@@ -141,5 +144,6 @@ bool snapshot_write(struct kube *kube, const char *nodes_record, FILE *output, s
     fclose(saving.held);
     buffer_free(&saving.text);
     buffer_free(&saving.unreadable);
+    buffer_free(&saving.read);
     return ok;
 }

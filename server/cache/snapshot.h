@@ -5,11 +5,13 @@
 
 #include "server/kube/client.h"
 
-/* The List's annotations. The last holds kind names with commas between, and only if there are any. */
+/* The List's annotations. The last two hold kind names with commas between, and are there only if there are
+ * any. */
 #define SNAPSHOT_SCHEMA_KEY "berth/schema"
 #define SNAPSHOT_SCHEMA "berth.snapshot.v1"
 #define SNAPSHOT_TIME_KEY "berth/takenAt"
 #define SNAPSHOT_UNREADABLE_KEY "berth/unreadableKinds"
+#define SNAPSHOT_KINDS_KEY "berth/kinds" /* those that were read */
 
 /* Streams and flushes. `nodes_record` may be NULL. After a failure the output is not valid JSON, so it cannot
  * pass for a snapshot. */

@@ -25,6 +25,7 @@ static const struct {
     [KIND_CSI_DRIVER] = {sizeof(struct csi_driver), read_csi_driver},
     [KIND_NODE_POOL] = {sizeof(struct node_pool), read_node_pool},
     [KIND_AUTOSCALER_STATUS] = {sizeof(struct object), NULL},
+    [KIND_SERVICE_ACCOUNT] = {sizeof(struct object), NULL},
 };
 
 static const char *nonempty_string(const struct json *parent, const char *key)

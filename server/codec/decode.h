@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/model/kind.h"
+#include "policy/model/manifest.h"
 #include "server/document/json.h"
 
 /* By the document's own apiVersion and kind. KIND_OTHER for what Berth does not read. */
@@ -52,3 +53,7 @@ struct env_digest env_value_digest(const char *value);
  * anything they like in `data`, so theirs are neither read nor saved.
  */
 bool revision_may_be_stateful_sets(const struct json *document);
+
+/* Of any kind. A modelled object may point into the document, as with decode_object; nothing else does. */
+bool decode_manifest(struct arena *arena, const struct json *document, const char *default_ns,
+                     struct manifest *manifest, struct error *error) MUST_USE;

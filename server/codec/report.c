@@ -61,6 +61,7 @@ void report_add(struct writer *writer, const struct finding *finding)
     write_string(writer, "namespace", object->ns);
     write_string(writer, "name", object->name);
     write_string(writer, "verdict", verdict_name(finding->verdict));
+    write_string(writer, "forecast", forecast_name(finding->forecast));
     write_bool(writer, "refused", finding->refused);
     write_string(writer, "cause", cause_name(finding->cause));
     write_string(writer, "summary", finding->summary);
@@ -96,6 +97,7 @@ void report_end(struct writer *writer, const struct report *report)
     write_texts(writer, "reasons", text_list_of(report->reasons));
     write_texts(writer, "notes", text_list_of(report->notes));
     write_string(writer, "verdict", verdict_name(report->verdict));
+    write_string(writer, "forecast", forecast_name(report->forecast));
     write_bool(writer, "ok", report->ok);
     write_object_end(writer);
     buffer_add(writer->out, "\n");

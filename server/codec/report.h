@@ -8,6 +8,7 @@
 struct report {
     bool ok;
     enum verdict verdict;
+    enum forecast forecast;
     bool dated;
     int64_t taken_ms, age_ms;
     struct cluster_totals totals;

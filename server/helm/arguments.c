@@ -46,16 +46,10 @@ static const char *const VALUE_FLAGS[] = {"burst-limit",
                                           "vmodule"};
 
 /* Flags that `helm template` lacks, or whose values it spells differently. */
-static const char *const UPGRADE_FLAGS[] = {"cleanup-on-fail",
-                                            "hide-notes",
-                                            "hide-secret",
-                                            "render-subchart-notes",
-                                            "history-max",
-                                            "install",
-                                            "reset-then-reuse-values",
-                                            "reset-values",
-                                            "reuse-values",
-                                            "server-side"};
+static const char *const UPGRADE_FLAGS[] = {
+    "cleanup-on-fail", "hide-notes",   "hide-secret",   "render-subchart-notes",
+    "history-max",     "install",      "recreate-pods", "reset-then-reuse-values",
+    "reset-values",    "reuse-values", "server-side"};
 
 static const struct {
     char letter;
@@ -99,6 +93,14 @@ static void note_flag(struct helm_arguments *arguments, const char *name, const 
         arguments->api_server = text;
     else if (text_equal(name, "atomic") || text_equal(name, "rollback-on-failure"))
         arguments->atomic = is_on(value);
+    else if (text_equal(name, "wait"))
+        arguments->waits = is_on(value) || text_equal(value, "watcher") || text_equal(value, "legacy");
+    else if (text_equal(name, "recreate-pods"))
+        arguments->recreates_pods = is_on(value);
+    else if (text_equal(name, "values") || text_equal(name, "set") || text_starts_with(name, "set-"))
+        arguments->has_values = true;
+    else if (text_equal(name, "reset-values"))
+        arguments->has_values |= is_on(value);
     else if (text_equal(name, "no-hooks"))
         arguments->no_hooks = is_on(value);
     else if (text_equal(name, "install"))

@@ -9,7 +9,8 @@ struct helm_arguments {
     text_vector flags; /* each as one word, `--name=value`, so that none can swallow the next */
     text_vector operands;
     const char *ns, *kubeconfig, *context, *api_server; /* NULL unless given */
-    bool atomic, no_hooks, installs, reuses_values;
+    bool waits, atomic, no_hooks, installs, reuses_values, recreates_pods;
+    bool has_values; /* some are given, or reset; otherwise an upgrade reuses the earlier ones */
 };
 
 bool helm_arguments_parse(struct arena *arena, text_list given, struct helm_arguments *arguments,

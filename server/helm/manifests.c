@@ -33,44 +33,22 @@ static bool check_rendered(const struct json *document, const char *path, struct
                      text);
 }
 
-static const char *key_of(const struct manifests *manifests, const struct object *object)
-{
-    return arena_printf(manifests->arena, "%d/%s/%s", (int)object->kind, object->ns, object->name);
-}
-
-/* The last of two objects with one name wins, as in `kubectl apply`. Hook Jobs may share a name. */
-static void keep(struct manifests *manifests, const struct object *object)
-{
-    const char *key = key_of(manifests, object);
-    size_t *index = table_get(&manifests->by_name, key);
-    if (index && object->kind != KIND_JOB) {
-        manifests->objects.items[*index] = object;
-        return;
-    }
-    index = NEW(manifests->arena, size_t);
-    *index = manifests->objects.count;
-    manifests->by_name.arena = manifests->arena;
-    table_put(&manifests->by_name, key, index);
-    APPEND(manifests->arena, manifests->objects, object);
-}
-
 static bool add_document(void *context, const struct json *document, struct arena *scratch,
                          struct error *error)
 {
     struct manifests *manifests = context;
     manifests->documents++;
     note_if_unjudged(manifests, document);
-    enum kind kind = decode_kind(document);
-    if (kind == KIND_OTHER) /* a misspelt Deployment must not pass unjudged */
-        return decode_check_foreign(document, error);
-    if (!check_rendered(document, "metadata.name", scratch, error) ||
-        !check_rendered(document, "metadata.namespace", scratch, error))
+    /* A misspelt Deployment must not pass unjudged. */
+    bool well_named = decode_kind(document) == KIND_OTHER
+                          ? decode_check_foreign(document, error)
+                          : check_rendered(document, "metadata.name", scratch, error) &&
+                                check_rendered(document, "metadata.namespace", scratch, error);
+    struct manifest manifest;
+    if (!well_named || !decode_manifest(manifests->arena, document, manifests->default_ns, &manifest, error))
         return false;
-    const struct object *object =
-        decode_object(manifests->arena, kind, document, manifests->default_ns, error);
-    if (object)
-        keep(manifests, object);
-    return object != NULL;
+    APPEND(manifests->arena, manifests->list, manifest);
+    return true;
 }
 
 /* The text is NULL for a file. */
@@ -95,9 +73,4 @@ bool manifests_read(struct manifests *manifests, const char *path, struct error 
 bool manifests_read_text(struct manifests *manifests, const char *name, const char *text, struct error *error)
 {
     return read_within_limit(manifests, name, text, error);
-}
-
-bool manifests_have(const struct manifests *manifests, const struct object *object)
-{
-    return table_get(&manifests->by_name, key_of(manifests, object)) != NULL;
 }

@@ -1,7 +1,7 @@
 /* The objects of a release, decoded from files or from what Helm rendered. */
 #pragma once
 
-#include "policy/headroom/headroom.h"
+#include "policy/model/manifest.h"
 #include "server/base/error.h"
 
 /* Set `arena` and `default_ns`, and leave the rest zero. */
@@ -9,8 +9,7 @@ struct manifests {
     struct arena *arena;
     const char *default_ns;
     size_t documents; /* of every kind, also those that Berth does not read */
-    VECTOR(const struct object *) objects;
-    struct table by_name;
+    VECTOR(struct manifest) list;
     text_vector unjudged; /* a note for each object that starts pods but is not simulated */
 };
 
@@ -19,5 +18,3 @@ bool manifests_read(struct manifests *manifests, const char *path, struct error 
 /* `name` stands for the file in errors. */
 bool manifests_read_text(struct manifests *manifests, const char *name, const char *text,
                          struct error *error) MUST_USE;
-
-bool manifests_have(const struct manifests *manifests, const struct object *object);

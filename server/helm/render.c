@@ -140,23 +140,22 @@ static bool render_saved(struct rendering *rendering)
     return text && manifests_read_text(rendering->manifests, "Helm's output", text, rendering->error);
 }
 
-static bool is_dropped(const struct rendering *rendering, const struct workload *workload)
-{
-    return !manifests_have(rendering->manifests, &workload->object) &&
-           (!rendering->previous || manifests_have(rendering->previous, &workload->object)) &&
-           !text_equal(label_value(workload->metadata.annotations, "helm.sh/resource-policy"), "keep");
-}
-
 bool helm_render(const struct helm_arguments *helm, const struct cluster *cluster, bool live,
-                 struct manifests *manifests, struct helm_release *release, struct error *error)
+                 struct manifests *manifests, struct release *release, struct error *error)
 {
     struct rendering rendering = {manifests->arena, helm, cluster, manifests, .error = error};
     if (!(live ? render_live(&rendering) : render_saved(&rendering)))
         return false;
-    *release = (struct helm_release){.operation = rendering.upgrade ? RELEASE_UPGRADE : RELEASE_INSTALL};
-    workload_vector owned = rendering.upgrade ? owned_workloads(&rendering) : (workload_vector){0};
-    FOR_EACH (workload, owned)
-        if (is_dropped(&rendering, *workload))
-            APPEND(manifests->arena, release->dropped, *workload);
+    *release = (struct release){.operation = rendering.upgrade ? RELEASE_UPGRADE : RELEASE_INSTALL,
+                                .name = rendering.name,
+                                .ns = manifests->default_ns,
+                                .waits = helm->waits || helm->atomic,
+                                .values_unknown = !live && rendering.upgrade && !helm->has_values,
+                                .recreates_pods = helm->recreates_pods};
+    if (rendering.previous) {
+        manifest_list *previous = NEW(manifests->arena, manifest_list);
+        BORROW(*previous, rendering.previous->list);
+        release->previous = previous;
+    }
     return true;
 }

@@ -15,6 +15,7 @@ enum {
 struct scan_row {
     const struct workload *workload;
     enum verdict verdict;
+    enum forecast forecast;
     size_t arrival;
     const char *cause;
     text_vector reasons, fixes;
@@ -31,7 +32,7 @@ void scan_table_add(struct scan_table *table, const struct finding *finding, str
     table->verdicts[finding->verdict]++;
     if (finding->verdict == VERDICT_FITS && !finding->refused)
         return;
-    struct scan_row row = {finding->workload, finding->verdict, table->rows.count,
+    struct scan_row row = {finding->workload, finding->verdict, finding->forecast, table->rows.count,
                            .cause = cause_name(finding->cause)};
     FOR_EACH (reason, finding->reasons)
         APPEND(arena, row.reasons, copy(arena, *reason));
@@ -43,7 +44,11 @@ void scan_table_add(struct scan_table *table, const struct finding *finding, str
 static int worst_first(const void *left, const void *right)
 {
     const struct scan_row *a = left, *b = right;
-    return a->verdict != b->verdict ? (int)b->verdict - (int)a->verdict : a->arrival < b->arrival ? -1 : 1;
+    if (a->verdict != b->verdict)
+        return (int)b->verdict - (int)a->verdict;
+    if (a->forecast != b->forecast)
+        return forecast_worst(a->forecast, b->forecast) == a->forecast ? -1 : 1;
+    return a->arrival < b->arrival ? -1 : 1;
 }
 
 static void add_headline(struct terminal *terminal, const struct scan_table *table)

@@ -1,7 +1,7 @@
 /* A snapshot, then manifests, through the store into every policy: as in check, scan and the leader's passes.
  */
 #include "fuzz.h"
-#include "policy/headroom/release.h"
+#include "policy/headroom/release/release.h"
 #include "policy/suspension/fit.h"
 #include "policy/suspension/plan.h"
 #include "policy/workloads/change.h"
@@ -20,7 +20,7 @@ struct scene {
     struct arena *arena;
     const struct evidence *evidence;
     struct config config;
-    VECTOR(const struct object *) manifests;
+    VECTOR(struct manifest) manifests;
 };
 
 static void check_finding(const struct scene *scene, struct finding *finding)
@@ -43,11 +43,9 @@ static bool add_manifest(void *context, const struct json *document, struct aren
                          struct error *error)
 {
     struct scene *scene = context;
-    enum kind kind = decode_kind(document);
-    const struct object *object =
-        kind == KIND_OTHER ? NULL : decode_object(scratch, kind, document, "shop", error);
-    if (object)
-        APPEND(scratch, scene->manifests, object);
+    struct manifest manifest;
+    if (decode_manifest(scratch, document, "shop", &manifest, error))
+        APPEND(scratch, scene->manifests, manifest);
     return true;
 }
 
@@ -58,9 +56,10 @@ static void check_release(struct scene *scene, const char *manifests)
     if (!documents_read_text("manifests", manifests, strlen(manifests), &visitor, &error))
         return;
     struct release release = {0};
-    BORROW(release.objects, scene->manifests);
+    BORROW(release.manifests, scene->manifests);
+    CLEANUP(arena_free) struct arena scratch = {0};
     struct release_findings judged =
-        release_judge(scene->evidence, &scene->config.headroom, &release, scene->arena);
+        release_judge(scene->evidence, &scene->config.headroom, &release, &scratch, scene->arena);
     FOR_EACH (finding, judged.findings) {
         check_finding(scene, finding);
         REQUIRE(finding->verdict <= judged.verdict);

@@ -55,6 +55,8 @@ struct stall_diagnosis {
     struct shortage quota; /* the first that is short */
     int64_t quota_needed;  /* by the pod; for count/pods, by all that a Job has yet to run */
     struct fit_error fit_error;
+    int64_t pending;             /* other pods that are Pending and could use the same nodes */
+    text_vector pending_names;   /* the first few of those in its own namespace */
     const struct pod *stuck_pod; /* a StatefulSet's own, which blocks even a corrected template */
 
     struct near_miss closest[FIX_CANDIDATES];          /* the nearest first */

@@ -5,8 +5,8 @@
 
 const char *fix_type_name(enum fix_type type)
 {
-    static const char *const NAMES[] = {"request", "maxUnavailable", "recreate", "replicas",
-                                        "free",    "quota",          "uncordon", "deletePod"};
+    static const char *const NAMES[] = {"request", "maxUnavailable", "recreate",  "replicas",     "free",
+                                        "quota",   "uncordon",       "deletePod", "createEarlier"};
     return NAMES[type];
 }
 
@@ -29,9 +29,10 @@ static const char *explain_amounts(struct fix *fix, struct arena *arena)
                                             amount->quota, value)
                              : arena_printf(arena, "%s %s", value, amount->resource));
     }
-    fix->resource = joined(arena, resources, ",");
+    fix->resource = fix->object ? fix->object : joined(arena, resources, ",");
     fix->quota = joined(arena, quotas, ",");
-    fix->value = fix->count ? arena_printf(arena, "%" PRId64, fix->count) : joined(arena, values, ",");
+    fix->value =
+        fix->count || fix->object ? arena_printf(arena, "%" PRId64, fix->count) : joined(arena, values, ",");
     return joined(arena, phrases, " and ");
 }
 
@@ -58,6 +59,14 @@ static const char *message(const struct fix *fix, const char *amounts, const str
         return arena_printf(arena, "raise %s", amounts);
     case FIX_UNCORDON:
         return arena_printf(arena, "uncordon %s", fix->node);
+    case FIX_CREATE_EARLIER:
+        if (!fix->hook)
+            return arena_printf(
+                arena, "create %s first: give it the same Argo CD hook, and a sync wave of at most %s",
+                fix->object, fix->value);
+        return arena_printf(
+            arena, "create %s first: annotate it with helm.sh/hook: %s and helm.sh/hook-weight: \"%s\"",
+            fix->object, fix->hook, fix->value);
     case FIX_DELETE_POD:
         return arena_printf(arena, "apply this change, then delete pod %s", fix->pod);
     }

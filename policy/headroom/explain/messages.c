@@ -26,9 +26,15 @@ const char *verdict_name(enum verdict verdict)
     return NAMES[verdict];
 }
 
+const char *forecast_name(enum forecast forecast)
+{
+    static const char *const NAMES[] = {NULL, "completes", "stalls"};
+    return NAMES[forecast];
+}
+
 static const char *progress(const struct finding *finding, struct arena *arena)
 {
-    if (finding->stall->updated < 0 || traits_of(finding->workload)->runs_to_completion)
+    if (!finding->stall || finding->stall->updated < 0 || traits_of(finding->workload)->runs_to_completion)
         return "";
     return arena_printf(arena, " at %" PRId64 " of %" PRId32 " pods updated", finding->stall->updated,
                         finding->workload->replicas);
@@ -87,8 +93,12 @@ static const char *headline(const struct finding *finding, struct arena *arena)
                             duration_format(finding->stuck_for_ms).text);
     if (finding->verdict == VERDICT_FITS)
         return finding->reasons.count ? "is refused by a strict switch" : "fits";
-    if (finding->verdict != VERDICT_STALLS)
-        return finding->verdict == VERDICT_AT_RISK ? "is at risk" : "cannot be judged";
+    if (finding->verdict == VERDICT_UNKNOWN)
+        return "cannot be judged";
+    if (finding->verdict == VERDICT_AT_RISK && finding->forecast == FORECAST_STALLS)
+        return arena_printf(arena, "is at risk, and will probably stall%s", progress(finding, arena));
+    if (finding->verdict == VERDICT_AT_RISK)
+        return finding->forecast ? "is at risk, but will probably finish" : "is at risk";
     const char *start = "";
     FOR_EACH (reason, finding->reason_data)
         if (reason->type == REMARK_STALL_TOGETHER)
@@ -103,6 +113,8 @@ void finding_explain(struct finding *finding, struct arena *arena)
     if (first)
         finding->cause =
             first->type == REMARK_STALL ? finding->stall->cause : REMARK_TYPES[first->type].cause;
+    if (finding->verdict == VERDICT_FITS || finding->verdict == VERDICT_STALLS)
+        finding->forecast = finding->verdict == VERDICT_FITS ? FORECAST_COMPLETES : FORECAST_STALLS;
     finding->reasons = sentences(finding->reason_data, finding, arena);
     finding->notes = sentences(finding->note_data, finding, arena);
     finding->summary =
@@ -137,16 +149,4 @@ const char *finding_text(const struct finding *finding, struct arena *arena)
     for (size_t i = 0; i < lines.count; i++)
         lines.items[i] = on_one_line(arena, lines.items[i]);
     return arena_join(arena, text_list_of(lines), "\n  ");
-}
-
-struct finding finding_without_data(const struct finding *finding)
-{
-    struct finding copy = *finding;
-    copy.workload = copy.current = NULL;
-    copy.reason_data = copy.note_data = (remark_vector){0};
-    copy.stall = NULL;
-    copy.needed = (struct usage){0};
-    FOR_EACH (fix, copy.fixes)
-        fix->amounts.count = 0;
-    return copy;
 }

@@ -72,7 +72,7 @@
     X(EXPECTED_NODE, EXPECTED_NODE, "it {0?may need|needs} an expected node that has yet to join")           \
     X(NEW_NODE, NEEDS_NEW_NODE, "it {0?may need|needs} a new node, which {supply}")                          \
     X(OUT_OF_BUDGET, WORK_BUDGET,                                                                            \
-      "room is tight, and there are too many ways to place its pods to try them all")                        \
+      "room is tight, and Berth could not rule out every order in which its pods may be placed")             \
     X(PLACEMENT, PLACEMENT, "it depends on where pods land and on which old ones stop first")                \
     X(RELEASE_PLACEMENT, PLACEMENT,                                                                          \
       "it depends on where pods land, and on which of the release's workloads goes first")                   \
@@ -85,6 +85,30 @@
       "namespaces' pending pods")                                                                            \
     X(POD_NAME_TAKEN, POD_NAME_TAKEN,                                                                        \
       "pod {name} exists and cannot be adopted, so the StatefulSet cannot create its own pod of that name")  \
+    X(CREATED_TOO_LATE, CREATED_TOO_LATE,                                                                    \
+      "it needs {other} {name}, which does not exist and which the release creates only after it has "       \
+      "finished")                                                                                            \
+    X(MAY_BE_CREATED_TOO_LATE, CREATED_TOO_LATE,                                                             \
+      "it needs {other} {name}, which the release creates only after it has finished, so it hangs unless "   \
+      "that exists already")                                                                                 \
+    X(LATER_WAVE, SYNC_WAVE,                                                                                 \
+      "under Argo CD it needs room that only a later sync wave frees, and that wave waits for it")           \
+    X(OUT_OF_MEMORY, WORK_BUDGET, "simulating it needs more memory than one judgement may use")              \
+    X(RELEASE_OUT_OF_BUDGET, WORK_BUDGET,                                                                    \
+      "room is tight, and the release's other workloads used up the work budget before it could be judged")  \
+    X(PENDING_AHEAD, NONE,                                                                                   \
+      "{0} Pending {1?pods compete|pod competes} for the same room{2?, among them |}{name}")                 \
+    X(NO_FIX_OUT_OF_BUDGET, NONE, "no fix is offered, since the work budget ran out before one was proven")  \
+    X(NO_FIX_BY_RULES, NONE,                                                                                 \
+      "no fix is offered, since room is not what it lacks: its placement rules or the nodes have to change") \
+    X(NO_FIX_BY_ONE_CHANGE, NONE,                                                                            \
+      "no fix is offered, since no smaller request, other strategy or room on one node is enough alone: it " \
+      "needs more nodes, or room on several")                                                                \
+    X(REUSED_VALUES, REUSED_VALUES,                                                                          \
+      "Berth cannot know what it will be: an upgrade that is given no values reuses the release's earlier "  \
+      "ones, which a snapshot lacks (pass them, add --reset-values, or check against the live cluster)")     \
+    X(RECREATED_PODS, RECREATED_PODS,                                                                        \
+      "it stalls unless --recreate-pods, which deletes its old pods, lets the new ones take their room")     \
     X(PAUSED, NONE, "it is paused, so its template is judged when it is resumed")                            \
     X(NO_SURGE_QUOTA, NONE,                                                                                  \
       "ResourceQuota {name} has no {other} for a surge, so the rollout may idle for minutes between "        \

@@ -81,9 +81,15 @@ static bool offer_capacity(struct fix_search *search, shortage_vector shortages,
 static void offer_room(struct fix_search *search)
 {
     const struct near_miss *closest = search->finding->stall->closest;
-    for (size_t i = 0; i < FIX_CANDIDATES && closest[i].node; i++)
-        if (offer_capacity(search, closest[i].shortages, closest[i].node))
+    for (size_t i = 0; i < FIX_CANDIDATES && closest[i].node; i++) {
+        /* Only what is short now. More of the rest could help only by leaving room for competing pods. */
+        shortage_vector lacking = {0};
+        FOR_EACH (shortage, closest[i].shortages)
+            if (shortage->missing > 0)
+                APPEND(search->arena, lacking, *shortage);
+        if (offer_capacity(search, lacking, closest[i].node))
             return;
+    }
 }
 
 static void offer_uncordon(struct fix_search *search)
@@ -123,9 +129,19 @@ void fixes_find(struct evaluation *evaluation, const struct scenario *scenario, 
     struct fix_search search = {evaluation, evaluation->arena, finding,
                                 *scenario,  &changes[subject], changes[subject].change.desired};
     search.scenario.changes.items = changes;
+    bool out_of_budget = false;
     for (size_t i = 0; i < COUNT_OF(OFFERS); i++) {
         evaluation_allow(evaluation, SHARE_OF_BUDGET);
         OFFERS[i](&search);
+        out_of_budget = out_of_budget || evaluation->work < 0;
         changes[subject].change.desired = search.original;
     }
+    const struct stall_diagnosis *stall = finding->stall;
+    if (finding->fixes.count > 0 || stall->type != STALL_UNSCHEDULABLE ||
+        finding->forecast == FORECAST_COMPLETES)
+        return;
+    APPEND(evaluation->arena, finding->reason_data,
+           out_of_budget            ? REMARK(NO_FIX_OUT_OF_BUDGET, )
+           : stall->closest[0].node ? REMARK(NO_FIX_BY_ONE_CHANGE, )
+                                    : REMARK(NO_FIX_BY_RULES, ));
 }

@@ -158,10 +158,12 @@ void offer_replicas(struct fix_search *search)
 {
     const struct workload *workload = search->original, *current = search->subject->change.current;
     bool grows = !current || workload->replicas > current->replicas;
-    if (traits_of(workload)->runs_to_completion || workload->replicas < 2 ||
-        (!grows && search->finding->fixes.count > 0) || !replicas_fit(search, 1))
+    /* Taking members from a database or a quorum is no routine fix, so a StatefulSet only adds fewer. */
+    int64_t fewest = current && traits_of(workload)->has_ordinals ? max64(1, current->replicas) : 1;
+    if (traits_of(workload)->runs_to_completion || workload->replicas <= fewest ||
+        (!grows && search->finding->fixes.count > 0) || !replicas_fit(search, fewest))
         return;
-    int64_t most =
-        farthest_passing(replicas_fit, search, 1, workload->replicas - 1, search->finding->stall->updated);
+    int64_t most = farthest_passing(replicas_fit, search, fewest, workload->replicas - 1,
+                                    search->finding->stall->updated);
     APPEND(search->arena, search->finding->fixes, {FIX_REPLICAS, .count = most});
 }

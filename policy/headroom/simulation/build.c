@@ -10,8 +10,11 @@
 struct controller *sim_add_controller(struct simulation *sim, enum role role, const struct workload *workload)
 {
     struct controller *controller = NEW(sim->arena, struct controller);
-    *controller = (struct controller){
-        .role = role, .workload = workload, .max_total = AMOUNT_LIMIT, .settle = AMOUNT_LIMIT};
+    *controller = (struct controller){.role = role,
+                                      .index = sim->controllers.count,
+                                      .workload = workload,
+                                      .max_total = AMOUNT_LIMIT,
+                                      .settle = AMOUNT_LIMIT};
     APPEND(sim->arena, sim->controllers, controller);
     return controller;
 }
@@ -177,6 +180,8 @@ static void prepare_for_placing(struct simulation *sim, struct pod_set *pod_set)
         (optimistic && awaited_node(sim->absent, sim->evidence->cluster, spec, &pod_set->topology)) ||
         (optimistic && !pod_set->topology.to_host &&
          node_supply_for(sim->evidence, &sim->evaluation->rules->autoscaled_nodes, spec, sim->arena).source);
+    if (optimistic && pod_set->may_get_new_node)
+        sim->assumptions.consulted |= ASSUME_NEW_NODE;
 }
 
 static void measure(struct simulation *sim, struct pod_set *pod_set)

@@ -11,7 +11,6 @@
  * - A competitor's unready pods may turn Ready.
  */
 enum stage { STAGE_PENDING, STAGE_HARMLESS_STOP, STAGE_ANY, STAGE_LAST, STAGE_READY, STAGE_END };
-enum phase { PHASE_CREATE, PHASE_STOP, PHASE_BIND_NEW, PHASE_BIND_OLD, PHASE_END };
 
 static const struct ordinal_step *next_step(const struct controller *controller)
 {
@@ -67,7 +66,7 @@ struct next_pod controller_next_pod(const struct controller *controller)
                              step->existing || controller->created > 0};
 }
 
-static bool admitted(const struct simulation *sim, const struct pod_set *pod_set)
+bool pod_is_admitted(const struct simulation *sim, const struct pod_set *pod_set)
 {
     return !pod_set->rejection.message && !sim_short_quota(sim, pod_set);
 }
@@ -84,7 +83,7 @@ static bool next_create(const struct simulation *sim, struct controller *control
         (controller->in_steps ? next.exists : !may_create(controller)))
         return false;
     *move = (struct move){.type = MOVE_CREATE, .controller = controller, .pod_set = next.pod_set};
-    return admitted(sim, next.pod_set);
+    return pod_is_admitted(sim, next.pod_set);
 }
 
 static int64_t lowest_tier(struct simulation *sim, const struct controller *controller)
@@ -184,7 +183,7 @@ static bool next_new_bind(struct simulation *sim, struct controller *controller,
                           struct move *move)
 {
     struct next_pod next = controller_next_pod(controller);
-    if (!next.pod_set || (!next.exists && (controller->contested || !admitted(sim, next.pod_set))))
+    if (!next.pod_set || (!next.exists && (controller->contested || !pod_is_admitted(sim, next.pod_set))))
         return false;
     *move = (struct move){.type = MOVE_BIND,
                           .controller = controller,
@@ -214,8 +213,8 @@ static bool next_old_bind(struct simulation *sim, struct controller *controller,
     return false;
 }
 
-static bool next_in_phase(struct simulation *sim, struct controller *controller, struct cursor *cursor,
-                          struct move *move)
+bool next_move_of(struct simulation *sim, struct controller *controller, struct cursor *cursor,
+                  struct move *move)
 {
     if (cursor->stage == STAGE_READY) {
         *move =
@@ -280,11 +279,12 @@ bool next_move(struct simulation *sim, struct cursor *cursor, struct move *move)
                 continue;
             cursor->entered = true;
             for (; cursor->phase < PHASE_END; cursor->phase++, cursor->pod = cursor->index = 0)
-                if (next_in_phase(sim, controller, cursor, move)) {
+                if (next_move_of(sim, controller, cursor, move)) {
                     bool sure = is_sure(move);
                     cursor->found = cursor->found || sure;
                     cursor->release_moves =
-                        cursor->release_moves || (sure && controller->role <= ROLE_SAME_RELEASE);
+                        cursor->release_moves ||
+                        (sure && controller->role <= ROLE_SAME_RELEASE && !controller->last);
                     return true;
                 }
         }

@@ -1,4 +1,6 @@
 /* Searches for a stuck state, and reads from it what holds the judged rollout up. */
+#include "policy/headroom/simulation/diagnose.h"
+
 #include "policy/headroom/simulation/fit_error.h"
 #include "policy/headroom/simulation/search.h"
 
@@ -24,6 +26,30 @@ static void diagnose_quota(struct stall_diagnosis *stall, const struct simulatio
     }
 }
 
+/* Those that are Pending now compete for whatever room a fix would make, whether or not they fit today. */
+static void count_pending(struct stall_diagnosis *stall, struct simulation *sim,
+                          const struct controller *controller)
+{
+    enum { MOST_NAMED = 3 };
+    const struct node_state *closest = stall->closest[0].node;
+    FOR_EACH (item, sim->evidence->cluster->pending) {
+        const struct pod_class *pod_class = (*item)->pod_class;
+        struct assumptions none = {0};
+        if (!closest || pod_class->spec->gates.count > 0 || pod_class->spec->priority < sim->preempts_below ||
+            first_failed_filter(&(struct filter_input){pod_class->spec, closest->node, &none, NULL}) !=
+                FILTERS_PASSED)
+            continue;
+        bool same_namespace = text_equal(pod_class->ns, controller->workload->object.ns);
+        if (same_namespace && selector_matches(&controller->workload->selector, pod_class->labels))
+            continue;
+        stall->pending += (*item)->pending;
+        FOR_EACH (pod, (*item)->pods)
+            if (same_namespace && !(*pod)->node_name && !(*pod)->terminating &&
+                stall->pending_names.count < MOST_NAMED)
+                APPEND(sim->arena, stall->pending_names, (*pod)->object.name);
+    }
+}
+
 static void diagnose(struct stall_diagnosis *stall, struct simulation *sim,
                      const struct controller *controller)
 {
@@ -46,15 +72,25 @@ static void diagnose(struct stall_diagnosis *stall, struct simulation *sim,
         stall->type = STALL_UNSCHEDULABLE;
         stall->stuck_pod = next.existing ? next.existing->pod : NULL;
         diagnose_fit_error(stall, sim, next);
+        count_pending(stall, sim, controller);
     }
     stall->namespace_limit = stall->namespace_limit || stall->type != STALL_UNSCHEDULABLE;
+}
+
+const struct stall_diagnosis *diagnose_state(struct simulation *sim, bool stuck)
+{
+    struct stall_diagnosis *stall = NEW(sim->arena, struct stall_diagnosis);
+    *stall = (struct stall_diagnosis){.cause = CAUSE_CAPACITY, .updated = -1};
+    const struct controller *judged = sim_judged(sim);
+    stall->namespace_limit = judged->pod_set->effective->limit_ranged || (!stuck && sim->balances.count > 0);
+    if (stuck)
+        diagnose(stall, sim, judged);
+    return stall;
 }
 
 const struct stall_diagnosis *simulation_diagnose(struct evaluation *evaluation,
                                                   const struct scenario *scenario)
 {
-    struct stall_diagnosis *stall = NEW(evaluation->arena, struct stall_diagnosis);
-    *stall = (struct stall_diagnosis){.cause = CAUSE_CAPACITY, .updated = -1};
     struct arena_mark mark = arena_mark(evaluation->arena);
     struct simulation *sim = sim_new(evaluation, scenario, FIDELITY_FULL);
     enum search_answer answer = search_for(sim, GOAL_STALLED);
@@ -67,10 +103,5 @@ const struct stall_diagnosis *simulation_diagnose(struct evaluation *evaluation,
         if (sim_others_only_hinder(sim))
             answer = search_for(sim, GOAL_STALLED);
     }
-    const struct controller *judged = sim_judged(sim);
-    stall->namespace_limit =
-        judged->pod_set->effective->limit_ranged || (answer != ANSWER_YES && sim->balances.count > 0);
-    if (answer == ANSWER_YES)
-        diagnose(stall, sim, judged);
-    return stall;
+    return diagnose_state(sim, answer == ANSWER_YES);
 }

@@ -18,6 +18,8 @@ struct evaluation {
     unsigned consulted; /* the assumptions that made a difference somewhere */
     const struct capacity_index *capacity_index; /* optional: worth making before many questions */
     struct release_members release;              /* what ASSUME_RELEASE_DROPS takes to be deleted */
+    int64_t limit;                               /* optional: the steps for all judgements together */
+    int64_t spent, begun_with; /* by the earlier judgements, and the present one's whole budget */
 };
 
 static inline void charge_work(struct evaluation *evaluation, int64_t steps)
@@ -28,8 +30,12 @@ static inline void charge_work(struct evaluation *evaluation, int64_t steps)
 /* Starts a judgement. A budget below the usual one cuts only its searches short. */
 static inline void evaluation_begin(struct evaluation *evaluation)
 {
+    evaluation->spent += evaluation->begun_with - (evaluation->work + evaluation->reserve);
     evaluation->work = 0;
     evaluation->reserve = max64(evaluation->rules->work_budget, HEADROOM_WORK_BUDGET);
+    if (evaluation->limit)
+        evaluation->reserve = min64(evaluation->reserve, evaluation->limit - evaluation->spent);
+    evaluation->begun_with = evaluation->reserve;
 }
 
 /* Searches that follow may spend this fraction of the work budget, if the judgement has that much left. */

@@ -12,16 +12,27 @@ static bool sorts_first(const struct node_state *node, const struct node_state *
     return !other || strcmp(node->name, other->name) < 0;
 }
 
-static shortage_vector shortages_on(const struct node_scan *scan, const struct node_state *node,
-                                    const int64_t *room)
+/* A DaemonSet's pod or a static one comes straight back, so a fix cannot ask for its room. */
+static int64_t movable_by_hand(const struct node_state *node, const char *resource)
 {
-    const struct simulation *sim = scan->sim;
+    int64_t units = 0;
+    FOR_EACH (pod, node->pods)
+        if (!(*pod)->pod_class->tied_to_node)
+            units = saturating_add(units, usage_of(&(*pod)->pod_class->spec->request, resource));
+    return units;
+}
+
+static shortage_vector shortages_on(const struct node_scan *scan, const struct node_state *node)
+{
+    struct simulation *sim = scan->sim;
     const struct node_info *info = sim->info_by_node[node->index];
+    if (!info)
+        sim_node_room(sim, node, scan->room);
+    const int64_t *room = info ? info->free : scan->room;
     shortage_vector shortages = {0};
     for (size_t i = 0; i < sim->resources.count; i++) {
         const char *resource = sim->resources.items[i];
-        int64_t taken = usage_of(&node->node->allocatable, resource) - node_free(node, resource) -
-                        (info ? info->movable[i] : 0);
+        int64_t taken = movable_by_hand(node, resource) - (info ? info->movable[i] : 0);
         if (scan->pod.pod_set->need[i] > 0)
             APPEND(
                 sim->arena, shortages,
@@ -30,8 +41,7 @@ static shortage_vector shortages_on(const struct node_scan *scan, const struct n
     return shortages;
 }
 
-static void note_near_miss(struct node_scan *scan, const struct node_state *node, const int64_t *room,
-                           double distance)
+static void note_near_miss(struct node_scan *scan, const struct node_state *node, double distance)
 {
     struct near_miss *closest = scan->stall->closest;
     size_t at = FIX_CANDIDATES;
@@ -41,7 +51,7 @@ static void note_near_miss(struct node_scan *scan, const struct node_state *node
     if (at == FIX_CANDIDATES)
         return;
     memmove(&closest[at + 1], &closest[at], (FIX_CANDIDATES - 1 - at) * sizeof *closest);
-    closest[at] = (struct near_miss){node, distance, shortages_on(scan, node, room)};
+    closest[at] = (struct near_miss){node, .distance = distance};
 }
 
 static bool lacks_room(struct node_scan *scan, const struct node_state *node, const int64_t *room)
@@ -64,7 +74,7 @@ static bool lacks_room(struct node_scan *scan, const struct node_state *node, co
         *lack =
             (struct insufficient_resource){lack->name, lack->needed, lack->nodes, room[first], node, alone};
     lack->nodes++;
-    note_near_miss(scan, node, room, distance);
+    note_near_miss(scan, node, distance);
     return true;
 }
 
@@ -140,6 +150,8 @@ void diagnose_fit_error(struct stall_diagnosis *stall, struct simulation *sim, s
         if (filter != FILTER_NODE_RESOURCES_FIT && sorts_first(*node, first[filter]))
             first[filter] = *node;
     }
+    for (size_t i = 0; i < FIX_CANDIDATES && stall->closest[i].node; i++)
+        stall->closest[i].shortages = shortages_on(&scan, stall->closest[i].node);
     stall->cause = nearest_cause(error);
     if (first[FILTER_NODE_READY])
         error->example[FILTER_NODE_READY] = first[FILTER_NODE_READY]->name;

@@ -27,6 +27,10 @@ struct next_pod controller_next_pod(const struct controller *controller);
 bool controller_done(const struct controller *controller);
 bool controller_may_stop(const struct controller *controller);
 bool judged_done(const struct simulation *sim);
+/* Whether the API server would let the pod be created now. */
+bool pod_is_admitted(const struct simulation *sim, const struct pod_set *pod_set);
+
+enum move_phase { PHASE_CREATE, PHASE_STOP, PHASE_BIND_NEW, PHASE_BIND_OLD, PHASE_END };
 
 /* Walks the moves of one state. Start with all zeroes but `first_node`, where the search for a node begins.
  */
@@ -39,6 +43,10 @@ struct cursor {
     bool entered;                 /* the controller at hand may move in this stage */
 };
 bool next_move(struct simulation *sim, struct cursor *cursor, struct move *move);
+
+/* Only one controller's moves of the cursor's phase, whoever else could move. */
+bool next_move_of(struct simulation *sim, struct controller *controller, struct cursor *cursor,
+                  struct move *move);
 
 void move_make(struct simulation *sim, const struct move *move);
 void move_undo(struct simulation *sim, const struct move *move);

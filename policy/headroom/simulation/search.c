@@ -2,42 +2,10 @@
 #include "policy/headroom/simulation/search.h"
 
 #include "policy/base/hash.h"
-#include "policy/headroom/simulation/moves.h"
+#include "policy/headroom/simulation/hash_counts.h"
+#include "policy/headroom/simulation/zone_search.h"
 
-enum { WORK_PER_STATE = 12, DEEPEST = 50000 };
-
-struct hash_counts {
-    struct hash_count {
-        uint64_t hash;
-        int64_t count;
-    } * slots;
-    size_t used, capacity;
-};
-
-static struct hash_count *slot_for(const struct hash_counts *counts, uint64_t hash)
-{
-    size_t at = hash & (counts->capacity - 1);
-    while (counts->slots[at].count && counts->slots[at].hash != hash)
-        at = (at + 1) & (counts->capacity - 1);
-    return &counts->slots[at];
-}
-
-/* How often this hash has been seen, this time included. */
-static int64_t count_hash(struct arena *arena, struct hash_counts *counts, uint64_t hash)
-{
-    if (2 * counts->used >= counts->capacity) {
-        size_t capacity = counts->capacity ? 2 * counts->capacity : 64;
-        struct hash_counts larger = {NEW_ARRAY(arena, struct hash_count, capacity), counts->used, capacity};
-        for (size_t i = 0; i < counts->capacity; i++)
-            if (counts->slots[i].count)
-                *slot_for(&larger, counts->slots[i].hash) = counts->slots[i];
-        *counts = larger;
-    }
-    struct hash_count *slot = slot_for(counts, hash);
-    counts->used += slot->count == 0;
-    slot->hash = hash;
-    return ++slot->count;
-}
+enum { WORK_PER_STATE = 12, DEEPEST = 50000, FIRST_TRY = 20000, RANDOM_PLAYS = 200 };
 
 struct remaining {
     int64_t binds;              /* the most that can happen */
@@ -114,7 +82,7 @@ static bool classify_nodes(struct simulation *sim)
         struct node_info *info = *item;
         info->hash = node_signature(sim, &remaining, info);
         if (info->hash && (info->existing_pods.count > 0 ||
-                           count_hash(sim->arena, &signatures, info->hash) <= remaining.binds)) {
+                           hash_counts_add(sim->arena, &signatures, info->hash, 1) <= remaining.binds)) {
             info->place = kept;
             sim->node_infos.items[kept++] = info;
         }
@@ -152,38 +120,102 @@ static uint32_t node_after(const struct move *move, const struct cursor *cursor)
     return info ? (uint32_t)info->place : cursor->first_node;
 }
 
+static void play(struct simulation *sim, struct zone_search *zones, const struct move *move, int64_t sign)
+{
+    (sign > 0 ? move_make : move_undo)(sim, move);
+    if (zones)
+        zone_search_follow(zones, move, sign);
+}
+
+static bool is_worth_exploring(struct simulation *sim, struct zone_search *zones, struct hash_counts *seen)
+{
+    uint64_t hash = zones ? zone_search_state(zones) : 0;
+    return hash_counts_add(sim->arena, seen, hash ? hash : state_hash(sim), 1) == 1 &&
+           (!zones || zone_search_may_reach(zones));
+}
+
+/* Gives up, back in the first state, once only `keep` steps of the allowance are left. `zones` may be NULL.
+ */
+static enum search_answer search_in_depth(struct simulation *sim, enum search_goal wanted,
+                                          struct zone_search *zones, int64_t keep)
+{
+    struct hash_counts seen = {0};
+    VECTOR(struct frame) path = {0};
+    APPEND(sim->arena, path, (struct frame){0});
+    bool gave_up = false;
+    while (path.count > 0) {
+        struct frame *frame = &path.items[path.count - 1];
+        struct move move;
+        gave_up = gave_up || sim->evaluation->work < keep || path.count > DEEPEST;
+        if (gave_up || !next_move(sim, &frame->cursor, &move)) {
+            if (!gave_up && !frame->cursor.found && wanted == GOAL_STALLED)
+                return ANSWER_YES;
+            if (--path.count > 0)
+                play(sim, zones, &frame->move, -1);
+            continue;
+        }
+        play(sim, zones, &move, 1);
+        charge_work(sim->evaluation, 3);
+        bool finished = judged_done(sim);
+        if (finished && wanted == GOAL_FINISHED)
+            return ANSWER_YES;
+        if (finished || !is_worth_exploring(sim, zones, &seen)) {
+            play(sim, zones, &move, -1);
+            continue;
+        }
+        charge_work(sim->evaluation, WORK_PER_STATE);
+        APPEND(sim->arena, path, (struct frame){{.first_node = node_after(&move, &frame->cursor)}, move});
+    }
+    return gave_up ? ANSWER_OUT_OF_BUDGET : ANSWER_NO;
+}
+
+/*
+ * A depth-first search spends its budget on variations of the last moves. Where an ending hangs on an early
+ * choice, plays that choose at random find it much sooner.
+ */
+static bool found_at_random(struct simulation *sim, enum search_goal wanted, int64_t keep)
+{
+    VECTOR(struct move) made = {0};
+    uint64_t dice = 0;
+    for (int plays = 0; plays < RANDOM_PLAYS && sim->evaluation->work >= keep; plays++) {
+        bool stuck = false;
+        while (!stuck && !judged_done(sim) && sim->evaluation->work >= keep) {
+            struct cursor cursor = {0};
+            struct move chosen = {0};
+            uint64_t choices = 0;
+            for (struct move move; next_move(sim, &cursor, &move); charge_work(sim->evaluation, 1))
+                if ((dice = hash_mix(dice, 1)) % ++choices == 0)
+                    chosen = move;
+            stuck = !cursor.found;
+            if (!stuck) {
+                move_make(sim, &chosen);
+                APPEND(sim->arena, made, chosen);
+            }
+        }
+        if (wanted == GOAL_STALLED ? stuck : judged_done(sim))
+            return true;
+        while (made.count > 0)
+            move_undo(sim, &made.items[--made.count]);
+    }
+    return false;
+}
+
 enum search_answer search_for(struct simulation *sim, enum search_goal wanted)
 {
     if (judged_done(sim))
         return wanted == GOAL_FINISHED ? ANSWER_YES : ANSWER_NO;
     if (sim->abandoned || !classify_nodes(sim))
         return ANSWER_OUT_OF_BUDGET;
-    struct hash_counts seen = {0};
-    VECTOR(struct frame) path = {0};
-    APPEND(sim->arena, path, (struct frame){0});
-    while (path.count > 0) {
-        struct frame *frame = &path.items[path.count - 1];
-        struct move move;
-        if (sim->evaluation->work < 0 || path.count > DEEPEST)
-            return ANSWER_OUT_OF_BUDGET;
-        if (!next_move(sim, &frame->cursor, &move)) {
-            if (!frame->cursor.found && wanted == GOAL_STALLED)
-                return ANSWER_YES;
-            if (--path.count > 0)
-                move_undo(sim, &frame->move);
-            continue;
-        }
-        move_make(sim, &move);
-        charge_work(sim->evaluation, 3);
-        bool finished = judged_done(sim);
-        if (finished && wanted == GOAL_FINISHED)
-            return ANSWER_YES;
-        if (finished || count_hash(sim->arena, &seen, state_hash(sim)) > 1) {
-            move_undo(sim, &move);
-            continue;
-        }
-        charge_work(sim->evaluation, WORK_PER_STATE);
-        APPEND(sim->arena, path, (struct frame){{.first_node = node_after(&move, &frame->cursor)}, move});
-    }
-    return ANSWER_NO;
+    if (sim->fidelity == FIDELITY_UNPRUNED)
+        return search_in_depth(sim, wanted, NULL, 0);
+    struct zone_search *zones = zone_search_new(sim, wanted);
+    if (zones && !zone_search_may_reach(zones))
+        return ANSWER_NO;
+    enum search_answer answer =
+        search_in_depth(sim, wanted, zones, max64(0, sim->evaluation->work - FIRST_TRY));
+    if (answer != ANSWER_OUT_OF_BUDGET || sim->evaluation->work < 0)
+        return answer;
+    return found_at_random(sim, wanted, sim->evaluation->work / 4 * 3)
+               ? ANSWER_YES
+               : search_in_depth(sim, wanted, zones, 0);
 }

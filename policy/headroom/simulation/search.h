@@ -1,7 +1,7 @@
 /* A depth-first search over everything that the controllers and the scheduler may choose. */
 #pragma once
 
-#include "policy/headroom/simulation/state.h"
+#include "policy/headroom/simulation/moves.h"
 
 enum search_goal { GOAL_FINISHED, GOAL_STALLED };
 

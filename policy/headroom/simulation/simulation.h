@@ -8,7 +8,7 @@
 struct planned_change {
     struct change change;
     bool judged; /* the question is whether all judged changes finish */
-    bool last;   /* a hook that starts once the other changes cannot move */
+    bool last;   /* it starts once the changes that are not last cannot move: a post-hook, or a later wave */
 };
 typedef SLICE(struct planned_change) change_list;
 
@@ -64,3 +64,11 @@ const struct stall_diagnosis *simulation_diagnose(struct evaluation *evaluation,
 
 /* An estimate, and at least 1, of the pods that the scheduler would preempt. */
 int64_t simulation_count_victims(struct evaluation *evaluation, const struct scenario *scenario);
+
+struct likely_ending {
+    enum forecast forecast;
+    const struct stall_diagnosis *stall; /* with FORECAST_STALLS */
+    bool both_seen;                      /* some plays finished and others stalled */
+    unsigned consulted;                  /* the assumptions that made a difference */
+};
+struct likely_ending simulation_forecast(struct evaluation *evaluation, const struct scenario *scenario);

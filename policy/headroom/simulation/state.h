@@ -124,6 +124,7 @@ enum role {
 
 struct controller {
     enum role role;
+    size_t index;
     const struct workload *workload; /* NULL for pending pods */
     struct pod_set *pod_set;         /* its new pods */
     int64_t target, bound, created;  /* new pods: wanted, on a node, and waiting for one */

@@ -5,13 +5,13 @@
 #include "server/output/terminal.h"
 
 /* Nobody's API request waits for this answer, so the search may go further than in a review. */
-enum { BUDGET_FACTOR = 10 };
+enum { BUDGET_FACTOR = 10, BUDGETS_FOR_A_RELEASE = 3, SIMULATION_BYTES = 96 << 20 };
 
 struct check {
     struct invocation *invocation;
     struct source *source;
     struct manifests manifests;
-    struct helm_release helm;
+    struct release release;
     struct report report;
 };
 
@@ -57,17 +57,11 @@ static bool load_helm(struct check *check, struct error *error)
     if (!helm.ns)
         helm.ns = source_namespace(check->source);
     check->manifests.default_ns = helm.ns;
-    if (!helm_render(&helm, check->source->view.evidence.cluster, !snapshot, &check->manifests, &check->helm,
-                     error))
+    if (!helm_render(&helm, check->source->view.evidence.cluster, !snapshot, &check->manifests,
+                     &check->release, error))
         return false;
 
-    check->report.operation = check->helm.operation == RELEASE_UPGRADE ? "upgrade" : "install";
-    FOR_EACH (dropped, check->helm.dropped) {
-        const struct object *object = &(*dropped)->object;
-        APPEND(arena, check->report.notes,
-               arena_printf(arena, "the upgrade deletes %s %s/%s, which frees its room",
-                            KINDS[object->kind].name, object->ns, object->name));
-    }
+    check->report.operation = check->release.operation == RELEASE_UPGRADE ? "upgrade" : "install";
     if (invocation->config.strict.require_atomic && !helm.atomic)
         APPEND(arena, check->report.reasons,
                "strict.requireAtomic is on: add --atomic (Helm 3) or --rollback-on-failure (Helm 4)");
@@ -159,15 +153,24 @@ enum exit_status command_check(struct invocation *invocation)
         return command_failed(&error);
 
     struct evidence evidence = source.view.evidence;
-    BORROW(evidence.dropped, check.helm.dropped);
     struct headroom_rules rules = invocation->config.headroom;
     rules.work_budget *= BUDGET_FACTOR;
-    struct release release = {.operation = check.helm.operation};
-    BORROW(release.objects, check.manifests.objects);
-    struct release_findings judged = release_judge(&evidence, &rules, &release, invocation->arena);
+    BORROW(check.release.manifests, check.manifests.list);
+    check.release.work_limit = BUDGETS_FOR_A_RELEASE * rules.work_budget;
+    CLEANUP(arena_free) struct arena scratch = {.limit = SIMULATION_BYTES};
+    struct release_findings judged =
+        release_judge(&evidence, &rules, &check.release, &scratch, invocation->arena);
+    FOR_EACH (dropped, judged.dropped) {
+        const struct object *object = &(*dropped)->object;
+        APPEND(invocation->arena, check.report.notes,
+               arena_printf(invocation->arena, "the upgrade deletes %s %s/%s, which frees its room",
+                            KINDS[object->kind].name, object->ns, object->name));
+    }
 
     bool refused = check.report.reasons.count > 0;
+    check.report.forecast = FORECAST_COMPLETES;
     FOR_EACH (finding, judged.findings) {
+        check.report.forecast = forecast_worst(check.report.forecast, finding->forecast);
         strictness_apply(&invocation->config.strict, evidence.cluster, finding, invocation->arena);
         refused = refused || finding->refused;
     }

@@ -90,7 +90,7 @@ enum exit_status command_scan(struct invocation *invocation)
     CLEANUP(buffer_free) struct buffer json = {0};
     struct writer writer = {.out = &json, .indented = true};
     struct scan_table table = {0};
-    struct report report = {0};
+    struct report report = {.forecast = FORECAST_COMPLETES};
     CLEANUP(arena_free) struct arena scratch = {0};
     report_begin(&writer);
     FOR_EACH (workload, running) {
@@ -100,6 +100,7 @@ enum exit_status command_scan(struct invocation *invocation)
         finding.workload = *workload; /* the restarted copy goes with the scratch memory */
         if (finding.verdict > report.verdict)
             report.verdict = finding.verdict;
+        report.forecast = forecast_worst(report.forecast, finding.forecast);
         refused |= finding.refused;
         if (as_json)
             report_add(&writer, &finding);

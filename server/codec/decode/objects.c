@@ -63,6 +63,7 @@ static enum quota_scope_name scope_named(const char *name)
 void read_quota(struct decoder *decoder, void *object)
 {
     struct quota *quota = object;
+    read_metadata(decoder, KIND_QUOTA, &quota->metadata);
     const struct json *spec = read_mapping(decoder, decoder->document, "spec");
     const struct json *status = read_mapping(decoder, decoder->document, "status");
     /* Admission reads status.hard, but that follows the spec within moments, and a manifest has no status. */
@@ -104,6 +105,7 @@ static void read_limit_item(struct decoder *decoder, const struct json *source, 
 void read_limit_range(struct decoder *decoder, void *object)
 {
     struct limit_range *range = object;
+    read_metadata(decoder, KIND_LIMIT_RANGE, &range->metadata);
     VECTOR(struct limit_item) items = {0};
     JSON_FOR_EACH (source,
                    read_mappings(decoder, read_mapping(decoder, decoder->document, "spec"), "limits")) {

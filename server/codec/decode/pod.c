@@ -56,6 +56,8 @@ static const struct pod_class *read_class(struct decoder *decoder, const struct 
     pod_class->ns = decoder->ns;
     pod_class->labels = read_labels(decoder, metadata, "labels");
     read_owner(decoder, metadata, &pod_class->owner);
+    JSON_FOR_EACH (owner, json_get(metadata, "ownerReferences"))
+        pod_class->tied_to_node |= field_is(owner, "kind", "DaemonSet") || field_is(owner, "kind", "Node");
     struct pod_spec *spec = read_spec(decoder, source, status);
     /* Each pod of a DaemonSet names its own node here, so they could not share a class. */
     if (!bound || pod_class->owner.kind == KIND_REPLICA_SET || pod_class->owner.kind == KIND_STATEFUL_SET)
@@ -99,6 +101,10 @@ void read_pod(struct decoder *decoder, void *object)
     pod->created_ms = read_time(decoder, metadata, "creationTimestamp");
     pod->deletion_cost = read_deletion_cost(decoder);
     pod->ready = field_is(find_condition(status, "Ready"), "status", "True");
+    pod->ready_ms =
+        pod->ready ? read_time(decoder, find_condition(status, "Ready"), "lastTransitionTime") : 0;
+    const char *uid = json_string(json_get(metadata, "uid"));
+    pod->uid_start = uid ? (uint32_t)strtoul(uid, NULL, 16) : 0;
     pod->succeeded = field_is(status, "phase", "Succeeded");
     pod->failed = field_is(status, "phase", "Failed");
     pod->terminating = json_get(metadata, "deletionTimestamp") != NULL;

@@ -119,6 +119,10 @@ void read_workload(struct decoder *decoder, void *object)
         decoder_fail(decoder, decoder->document, "spec.template is missing");
     workload->pod.labels = read_labels(decoder, read_mapping(decoder, template, "metadata"), "labels");
     workload->pod.spec = read_template_spec(decoder, template);
+    const struct json *pod = json_get(template, "spec");
+    const char *account = read_text(
+        decoder, pod, json_get(pod, "serviceAccountName") ? "serviceAccountName" : "serviceAccount");
+    workload->pod.service_account = text_equal(account, "default") ? NULL : account;
     workload->pod.identity = read_identity(decoder, template, kind, &workload->pod);
 }
 

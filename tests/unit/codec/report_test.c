@@ -12,6 +12,7 @@ static void a_report_has_its_promised_fields(void **state)
         &workload,
         .verdict = VERDICT_STALLS,
         .cause = CAUSE_QUOTA,
+        .forecast = FORECAST_STALLS,
         .summary = "It stalls.",
         .new_pods = 3,
         .refused = true,
@@ -36,7 +37,8 @@ static void a_report_has_its_promised_fields(void **state)
     assert_string_equal(
         buffer_text(&out),
         "{\"schema\":\"berth.report.v1\",\"workloads\":[{\"kind\":\"Deployment\",\"namespace\":\"shop\","
-        "\"name\":\"a\\\"pi\",\"verdict\":\"stalls\",\"refused\":true,\"cause\":\"quota\","
+        "\"name\":\"a\\\"pi\",\"verdict\":\"stalls\",\"forecast\":\"stalls\",\"refused\":true,\"cause\":"
+        "\"quota\","
         "\"summary\":\"It stalls.\",\"newPods\":3,\"needed\":{\"cpuMillicores\":100,"
         "\"memoryBytes\":36028797018963968,\"ephemeralStorageBytes\":0,\"pods\":1,"
         "\"extended\":{\"example.com/gpu\":2}},\"reasons\":[\"no room\"],\"notes\":[],"
@@ -45,7 +47,7 @@ static void a_report_has_its_promised_fields(void **state)
         "\"evidence\":{\"time\":\"1970-01-02T00:00:00Z\",\"ageSeconds\":2},"
         "\"free\":{\"cpuMillicores\":65,\"memoryBytes\":1024,\"ephemeralStorageBytes\":0,\"pods\":7},"
         "\"pendingDemand\":{\"cpuMillicores\":10,\"memoryBytes\":20,\"ephemeralStorageBytes\":0,\"pods\":1},"
-        "\"reasons\":[],\"notes\":[],\"verdict\":\"stalls\",\"ok\":false}\n");
+        "\"reasons\":[],\"notes\":[],\"verdict\":\"stalls\",\"forecast\":null,\"ok\":false}\n");
 }
 
 static void undated_evidence_is_null_rather_than_fresh(void **state)

@@ -15,7 +15,7 @@ TEST(hooks)
         {"helm.sh/hook", "test-success", "99999999999", {HOOK_TEST, 0}},
         {"helm.sh/hook", "pre-install,crd-install", "", {HOOK_NEVER, 0}},
         {"helm.sh/hook", "", "", {HOOK_NEVER, 0}},
-        {"argocd.argoproj.io/hook", "PreSync", "3", {HOOK_PRE_INSTALL | HOOK_PRE_UPGRADE, 0}},
+        {"argocd.argoproj.io/hook", "PreSync", "3", {HOOK_PRE_INSTALL | HOOK_PRE_UPGRADE, 3}},
         {"argocd.argoproj.io/hook", "Skip", "", {HOOK_NEVER, 0}},
     };
     for (size_t i = 0; i < ROWS(rows); i++) {

@@ -91,6 +91,9 @@ static struct workload *apply(const struct fix *fix, const struct workload *desi
     case FIX_UNCORDON:
         node_named(fix->node)->cordoned = false;
         break;
+    case FIX_CREATE_EARLIER:
+        fail_msg("only a release gets this fix");
+        break;
     case FIX_DELETE_POD:
         pod_named(fix->pod)->terminating = true;
         break;

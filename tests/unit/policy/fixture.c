@@ -165,7 +165,7 @@ static struct pod *add_pod_of(const struct pod_class *pod_class, const char *nam
 static struct pod_class *class_of(const char *ns, label_set set, struct pod_spec *spec, struct owner owner)
 {
     spec->request = usage_in(pod_spec_requests(&given.arena, spec));
-    struct pod_class pod_class = {ns, set, spec, owner};
+    struct pod_class pod_class = {ns, set, spec, .owner = owner};
     return COPY(struct pod_class, &pod_class);
 }
 

@@ -3,7 +3,7 @@
 
 #include "policy/admission/strictness.h"
 #include "policy/headroom/headroom.h"
-#include "policy/headroom/release.h"
+#include "policy/headroom/release/release.h"
 #include "testing.h"
 
 #define ZONE "topology.kubernetes.io/zone"

@@ -132,7 +132,7 @@ static bool random_move(struct simulation *sim, uint64_t *dice, struct move *cho
     return moves > 0;
 }
 
-TEST(undoing_moves_restores_the_sim)
+TEST(undoing_moves_restores_the_state)
 {
     uint64_t seeds = seed_count(500), undone = 0;
     for (uint64_t seed = 0; seed < seeds; seed++) {
@@ -161,7 +161,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         POLICY_TEST(no_shortcut_contradicts_the_plain_search),
         POLICY_TEST(a_nodes_totals_give_the_room_that_its_pods_give),
-        POLICY_TEST(undoing_moves_restores_the_sim),
+        POLICY_TEST(undoing_moves_restores_the_state),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

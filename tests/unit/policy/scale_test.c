@@ -68,6 +68,7 @@ TEST(a_judgement_that_cannot_read_its_cluster_within_the_budget_refuses_nothing)
     struct evaluation evaluation = {indexed(), &given.rules, .arena = &given.arena};
     struct finding finding = judge_change(
         &evaluation, (change_list){&(struct planned_change){.change = change_to(api)}, 1}, 0, JOINT_UNKNOWN);
+    finding_explain(&finding, &given.arena);
     assert_string_equal(outcome(finding), "at-risk work-budget");
     assert_in_range(-(evaluation.work + evaluation.reserve), 1, HEADROOM_WORK_BUDGET / 10);
 }

@@ -11,8 +11,28 @@ bool bound_never_finishes(struct simulation *sim);
  * passes the quota.
  */
 bool slots_suffice(struct simulation *sim, struct controller *controller);
-bool weights_suffice(struct simulation *sim, struct controller *controller);
+bool room_remains_at_rest(struct simulation *sim, const struct controller *controller);
 bool quota_suffices(const struct simulation *sim, const struct controller *controller);
+
+/* The most that one controller holds when it cannot move. */
+struct at_rest {
+    int64_t pods;
+    int64_t *largest; /* of each resource, over its pods */
+    bool blocks;      /* one of them may keep the stuck pod off its node by a constraint */
+};
+
+/* The two proofs of room_remains_at_rest. `at_rest` is by controller, and `topology` may be NULL. */
+bool weights_suffice(struct simulation *sim, const struct pod_set *pod_set,
+                     const struct volume_topology *topology, const struct at_rest *at_rest);
+bool cannot_fill_nodes(struct simulation *sim, const struct controller *controller,
+                       const struct volume_topology *topology, const struct at_rest *at_rest);
+/* Whether it could take the pod if no controller had a pod on it. */
+bool node_is_open(struct simulation *sim, struct node_info *info, const struct pod_set *pod_set,
+                  const struct volume_topology *topology);
+
+/* Each that the pods which the controller starts are tied to, once. NULL stands for none. */
+typedef VECTOR(const struct volume_topology *) topology_vector;
+topology_vector topologies_of(struct simulation *sim, const struct controller *controller);
 
 static inline void clear_sums(struct simulation *sim, const struct constraint *constraint)
 {

@@ -52,7 +52,8 @@ static bool always_has_room(struct simulation *sim, struct controller *controlle
     if (!starts_one_kind(controller))
         return false;
     return controller_starts(controller) == 0 || replaces_in_place(sim, controller) ||
-           slots_suffice(sim, controller) || (!sim_is_approximate(sim) && weights_suffice(sim, controller));
+           slots_suffice(sim, controller) ||
+           (!sim_is_approximate(sim) && room_remains_at_rest(sim, controller));
 }
 
 bool bound_always_finishes(struct simulation *sim)

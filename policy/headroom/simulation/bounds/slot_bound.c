@@ -50,8 +50,7 @@ static int64_t total_loss(const struct count *count)
     FOR_EACH (item, count->sim->pod_sets) {
         const struct pod_set *pod_set = *item;
         const struct controller *controller = pod_set->controller;
-        if (pod_set == count->pod_set || controller->idle ||
-            (controller->last && controller != count->controller))
+        if (pod_set == count->pod_set || controller->idle || (controller->last && !count->controller->last))
             continue;
         int64_t pods = pod_set == controller->pod_set || (pod_set->effective && controller->in_steps)
                            ? controller_starts(controller)
@@ -240,20 +239,12 @@ bool slots_suffice(struct simulation *sim, struct controller *controller)
     }
     count.scratch = NEW_ARRAY(sim->arena, int64_t, 3 * sim->resources.count);
     count.loss = total_loss(&count);
-    if (!controller->in_steps)
-        return may_go_to_new_node(sim, count.pod_set, NULL) || enough_slots(&count);
-    VECTOR(const struct volume_topology *) proven = {0};
-    FOR_EACH (step, controller->steps) {
-        bool known = step->type != STEP_START;
-        FOR_EACH (topology, proven)
-            known = known || *topology == step->topology;
-        if (known)
-            continue;
-        count.topology = step->topology;
-        if (!may_go_to_new_node(sim, count.pod_set, step->topology) &&
-            ((proven.count > 0 && sim->evaluation->work < 0) || !enough_slots(&count)))
+    topology_vector topologies = topologies_of(sim, controller);
+    FOR_EACH (topology, topologies) {
+        count.topology = *topology;
+        if (!may_go_to_new_node(sim, count.pod_set, *topology) &&
+            ((topology > topologies.items && sim->evaluation->work < 0) || !enough_slots(&count)))
             return false;
-        APPEND(sim->arena, proven, step->topology);
     }
     return true;
 }

@@ -1,0 +1,198 @@
+#include "policy/headroom/release/release.h"
+
+#include "policy/headroom/release/dependencies.h"
+#include "policy/headroom/release/dropped.h"
+#include "policy/headroom/release/wave.h"
+
+struct release_run {
+    const struct release *release;
+    const struct evidence *before;
+    struct release_order order;
+    struct evidence evidence;     /* with what has been applied and dropped so far */
+    const struct object **newest; /* the start of that overlay, which grows towards the front */
+    struct release_evaluation judging;
+    struct arena *arena;
+    struct release_findings result;
+};
+
+/* What the object will be once it is applied, or NULL if the cached one says more. */
+static const struct object *as_applied(const struct evidence *evidence, const struct object *object,
+                                       struct arena *arena)
+{
+    const void *live = evidence_find(evidence, object->kind, object->ns, object->name);
+    if (live && (object->kind == KIND_CLAIM || object->kind == KIND_VOLUME || object->kind == KIND_NAMESPACE))
+        return NULL;
+    if (object->kind != KIND_QUOTA)
+        return object;
+    struct quota *quota = NEW(arena, struct quota);
+    *quota = *(const struct quota *)object;
+    quota->used = live ? ((const struct quota *)live)->used : (resource_list){0};
+    return &quota->object;
+}
+
+static void put_in_overlay(struct release_run *run, const struct object *object)
+{
+    if (!object)
+        return;
+    *--run->newest = object;
+    run->evidence.overlay = (object_list){run->newest, run->evidence.overlay.count + 1};
+}
+
+static void drop(struct release_run *run, object_list dropped)
+{
+    VECTOR(const struct workload *) workloads = {0};
+    FOR_EACH (workload, run->before->dropped)
+        APPEND(run->arena, workloads, *workload);
+    FOR_EACH (item, dropped) {
+        const struct object *object = *item;
+        if (KINDS[object->kind].workload) {
+            APPEND(run->arena, workloads, (const struct workload *)object);
+            continue;
+        }
+        /* One that limits nothing stands for one that is gone. */
+        struct object *empty = object->kind == KIND_QUOTA ? &NEW(run->arena, struct quota)->object
+                                                          : &NEW(run->arena, struct limit_range)->object;
+        *empty = *object;
+        put_in_overlay(run, empty);
+    }
+    BORROW(run->evidence.dropped, workloads);
+    run->result.dropped = run->evidence.dropped;
+    if (run->release->name && run->release->operation == RELEASE_UPGRADE)
+        run->judging.evaluation.release.other_pods =
+            release_other_pods(run->evidence.cluster, run->release->ns, run->release->name, run->arena);
+}
+
+static const struct workload *workload_of(const struct application *application)
+{
+    const struct object *object = application->manifest->object;
+    return object && KINDS[object->kind].workload ? (const struct workload *)object : NULL;
+}
+
+static bool rolls_out_in_wave(const struct application *application)
+{
+    return workload_of(application) && application->phase == PHASE_MAIN &&
+           !traits_of(workload_of(application))->runs_to_completion;
+}
+
+static void record(struct release_run *run, const struct application *application, struct finding finding)
+{
+    check_dependencies(&(struct dependency_check){run->before, run->release, &run->order, run->arena},
+                       application, &finding);
+    APPEND(run->arena, run->result.findings, finding);
+    if (application->phase != PHASE_MAIN)
+        APPEND(run->arena, run->result.hook_order, application->manifest->name);
+}
+
+static void run_step(struct release_run *run, const struct application *start, const struct application *end)
+{
+    const struct cluster *cluster = run->evidence.cluster;
+    size_t first = run->judging.changes.count;
+    for (const struct application *each = start; each < end; each++)
+        if (rolls_out_in_wave(each))
+            APPEND(run->arena, run->judging.changes,
+                   {.change = change_from_manifest(cluster, workload_of(each), run->arena)});
+        else if (each->manifest->object && !workload_of(each))
+            put_in_overlay(run, as_applied(run->before, each->manifest->object, run->arena));
+    struct finding *findings = judge_wave(&run->judging, first);
+    for (const struct application *each = start; each < end; each++)
+        if (rolls_out_in_wave(each))
+            record(run, each, *findings++);
+    /* A Job ends, so it hinders nobody for good. */
+    bool waits = start->phase == PHASE_POST_HOOKS && (run->release->waits || run->order.by_argo);
+    for (const struct application *each = start; each < end; each++)
+        if (workload_of(each) && !rolls_out_in_wave(each))
+            record(run, each,
+                   judge_beside(&run->judging, change_from_manifest(cluster, workload_of(each), run->arena),
+                                waits));
+}
+
+static void run_release(struct release_run *run, bool honour_waves)
+{
+    run->order = release_order_of(run->release, honour_waves, run->arena);
+    object_list dropped = release_drops(run->before->cluster, run->release, &run->order, run->arena);
+    size_t most = run->order.applications.count + dropped.count + run->before->overlay.count;
+    run->newest = NEW_ARRAY(run->arena, const struct object *, most + 1) + most;
+    run->evidence = *run->before;
+    run->evidence.overlay.count = run->evidence.dropped.count = 0;
+    for (size_t i = run->before->overlay.count; i-- > 0;)
+        put_in_overlay(run, run->before->overlay.items[i]);
+    run->judging.evaluation.evidence = &run->evidence;
+    bool has_dropped = false;
+    for (size_t start = 0, end = 0; start < run->order.applications.count; start = end) {
+        const struct application *all = run->order.applications.items;
+        while (end < run->order.applications.count && all[end].step == all[start].step)
+            end++;
+        if (!has_dropped && all[start].phase != PHASE_PRE_HOOKS)
+            drop(run, dropped);
+        has_dropped = all[start].phase != PHASE_PRE_HOOKS;
+        run_step(run, &all[start], &all[end]);
+    }
+    if (!has_dropped)
+        drop(run, dropped);
+}
+
+/* Charts carry sync waves whether or not Argo CD applies them, so a stall that only the waves cause is not
+ * proven. */
+static void excuse_stalls_of_waves(struct release_findings *in_waves, const struct release_findings *together)
+{
+    FOR_EACH (finding, in_waves->findings) {
+        bool stalls_anyway = false;
+        for (size_t i = 0; finding->verdict == VERDICT_STALLS && i < together->findings.count; i++) {
+            const struct finding *other = &together->findings.items[i];
+            stalls_anyway |= other->verdict == VERDICT_STALLS &&
+                             same_object(&other->workload->object, &finding->workload->object);
+        }
+        if (finding->verdict == VERDICT_STALLS && !stalls_anyway) {
+            finding->verdict = VERDICT_AT_RISK;
+            finding->forecast = FORECAST_STALLS;
+            finding->reason_data.items[0] = REMARK(LATER_WAVE, );
+        }
+    }
+}
+
+static void withhold_verdict(struct finding *finding, struct remark reason, struct arena *arena)
+{
+    APPEND(arena, finding->reason_data, reason);
+    memmove(finding->reason_data.items + 1, finding->reason_data.items,
+            (finding->reason_data.count - 1) * sizeof reason);
+    finding->reason_data.items[0] = reason;
+    finding->verdict = VERDICT_AT_RISK;
+    finding->forecast = FORECAST_NONE;
+}
+
+static enum verdict worst_verdict(const struct release_findings *result)
+{
+    enum verdict worst = VERDICT_FITS;
+    FOR_EACH (finding, result->findings)
+        worst = finding->verdict > worst ? finding->verdict : worst;
+    return worst;
+}
+
+struct release_findings release_judge(const struct evidence *evidence, const struct headroom_rules *rules,
+                                      const struct release *release, struct arena *scratch,
+                                      struct arena *arena)
+{
+    struct evaluation evaluation = {.rules = rules,
+                                    .arena = scratch,
+                                    .limit = release->work_limit,
+                                    .capacity_index = capacity_index_new(evidence->cluster, arena)};
+    struct release_run run = {release, evidence, .judging = {evaluation, .arena = arena}, .arena = arena},
+                       together = run;
+    run_release(&run, true);
+    if (run.order.has_waves && worst_verdict(&run.result) == VERDICT_STALLS) {
+        run_release(&together, false);
+        excuse_stalls_of_waves(&run.result, &together.result);
+    }
+    FOR_EACH (finding, run.result.findings) {
+        if (release->values_unknown && finding->verdict != VERDICT_UNKNOWN)
+            withhold_verdict(finding, REMARK(REUSED_VALUES, ), arena);
+        else if (release->recreates_pods && finding->verdict == VERDICT_STALLS && finding->stall &&
+                 finding->stall->old_pods_remain)
+            withhold_verdict(finding, REMARK(RECREATED_PODS, ), arena);
+        finding_explain(finding, arena);
+    }
+    run.result.verdict = worst_verdict(&run.result);
+    evaluation_begin(&run.judging.evaluation);
+    run.result.work_spent = run.judging.evaluation.spent;
+    return run.result;
+}

@@ -1,0 +1,25 @@
+/* One document of a release. Of a Secret or any other kind that Berth does not model, only the name is kept.
+ */
+#pragma once
+
+#include "policy/model/kind.h"
+
+/* An object of the same namespace without which a pod cannot start. */
+struct object_reference {
+    const char *kind_name, *name;
+};
+
+struct manifest {
+    const char *kind_name, *ns, *name;         /* `ns` is "" for a modelled kind that is cluster-scoped */
+    label_set annotations;                     /* those of Helm and Argo CD */
+    const struct object *object;               /* NULL for a kind that is not modelled */
+    SLICE(struct object_reference) references; /* a workload's Secrets and ConfigMaps */
+};
+typedef SLICE(struct manifest) manifest_list;
+
+/* Equal for two manifests of one object. */
+static inline const char *manifest_key(struct arena *arena, const char *kind_name, const char *ns,
+                                       const char *name)
+{
+    return arena_printf(arena, "%s/%s/%s", kind_name, ns, name);
+}

@@ -1,0 +1,80 @@
+/* A release's document: its name, its place in the order, and the Secrets and ConfigMaps that its pods need.
+ */
+#include "server/codec/decode/decoder.h"
+
+struct references {
+    struct arena *arena;
+    VECTOR(struct object_reference) found;
+};
+
+static void add_reference(struct references *references, const char *kind_name, const struct json *source,
+                          const char *key)
+{
+    const char *name = json_string(json_get(source, key));
+    if (name && !json_is_true(json_get(source, "optional")))
+        APPEND(references->arena, references->found, {kind_name, arena_copy(references->arena, name)});
+}
+
+static void add_containers(struct references *references, const struct json *containers)
+{
+    JSON_FOR_EACH (container, containers) {
+        JSON_FOR_EACH (source, json_get(container, "envFrom")) {
+            add_reference(references, "Secret", json_get(source, "secretRef"), "name");
+            add_reference(references, "ConfigMap", json_get(source, "configMapRef"), "name");
+        }
+        JSON_FOR_EACH (variable, json_get(container, "env")) {
+            add_reference(references, "Secret", json_at(variable, "valueFrom.secretKeyRef"), "name");
+            add_reference(references, "ConfigMap", json_at(variable, "valueFrom.configMapKeyRef"), "name");
+        }
+    }
+}
+
+/* Image pull secrets are left out: the kubelet tries the pull without one that is missing. */
+static void add_pod(struct references *references, const struct json *spec)
+{
+    add_containers(references, json_get(spec, "initContainers"));
+    add_containers(references, json_get(spec, "containers"));
+    JSON_FOR_EACH (volume, json_get(spec, "volumes")) {
+        add_reference(references, "Secret", json_get(volume, "secret"), "secretName");
+        add_reference(references, "ConfigMap", json_get(volume, "configMap"), "name");
+        JSON_FOR_EACH (source, json_at(volume, "projected.sources")) {
+            add_reference(references, "Secret", json_get(source, "secret"), "name");
+            add_reference(references, "ConfigMap", json_get(source, "configMap"), "name");
+        }
+    }
+}
+
+static label_set ordering_annotations(struct arena *arena, const struct json *document)
+{
+    VECTOR(struct label) kept = {0};
+    JSON_FOR_EACH (member, json_at(document, "metadata.annotations")) {
+        const char *key = json_key(member), *value = json_scalar_text(arena, member);
+        if (value && (text_starts_with(key, "helm.sh/") || text_starts_with(key, "argocd.argoproj.io/")))
+            APPEND(arena, kept, {arena_copy(arena, key), arena_copy(arena, value)});
+    }
+    return (label_set){kept.items, kept.count};
+}
+
+bool decode_manifest(struct arena *arena, const struct json *document, const char *default_ns,
+                     struct manifest *manifest, struct error *error)
+{
+    enum kind kind = decode_kind(document);
+    const char *ns = json_string(json_at(document, "metadata.namespace"));
+    const char *name = json_string(json_at(document, "metadata.name"));
+    *manifest =
+        (struct manifest){arena_copy(arena, json_string(json_get(document, "kind"))),
+                          arena_copy(arena, ns && *ns ? ns : default_ns), arena_copy(arena, name ? name : ""),
+                          .annotations = ordering_annotations(arena, document)};
+    if (kind == KIND_OTHER)
+        return true;
+    manifest->object = decode_object(arena, kind, document, default_ns, error);
+    if (!manifest->object)
+        return false;
+    manifest->ns = manifest->object->ns;
+    manifest->name = manifest->object->name;
+    struct references references = {.arena = arena};
+    if (KINDS[kind].workload)
+        add_pod(&references, json_at(document, "spec.template.spec"));
+    BORROW(manifest->references, references.found);
+    return true;
+}
