@@ -1,5 +1,6 @@
 #include "policy/base/arena.h"
 
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,6 +25,16 @@ struct arena_block {
     size_t size;
     _Alignas(ALIGNMENT) char bytes[];
 };
+
+/* A call of arena_attempt that has not returned yet. */
+struct arena_attempt {
+    struct arena *arena;
+    struct arena_attempt *outer;
+    jmp_buf on_exhaustion;
+};
+
+/* One chain for all arenas, so that unwinding also ends the attempts on other arenas that it passes. */
+static _Thread_local struct arena_attempt *innermost;
 
 static void use_block(struct arena *arena, struct arena_block *block)
 {
@@ -73,24 +84,44 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     void *memory = __builtin_mul_overflow(count, size, &bytes) ? NULL : arena_try_alloc(arena, bytes);
     if (memory)
         return memset(memory, 0, bytes);
-    if (arena->on_exhaustion)
-        longjmp(*arena->on_exhaustion, 1);
+    for (struct arena_attempt *attempt = innermost; attempt; attempt = attempt->outer)
+        if (attempt->arena == arena)
+            longjmp(attempt->on_exhaustion, 1);
     fputs("berth: out of memory\n", stderr);
     _Exit(2);
 }
 
 bool arena_attempt(struct arena *arena, void (*work)(void *context), void *context)
 {
-    jmp_buf here;
-    jmp_buf *outer = arena->on_exhaustion;
-    arena->on_exhaustion = &here;
-    if (setjmp(here)) {
-        arena->on_exhaustion = outer;
+    struct arena_attempt attempt;
+    attempt.arena = arena;
+    attempt.outer = innermost;
+    if (setjmp(attempt.on_exhaustion)) {
+        innermost = attempt.outer;
         return false;
     }
+    innermost = &attempt;
     work(context);
-    arena->on_exhaustion = outer;
+    innermost = attempt.outer;
     return true;
+}
+
+/* Call it on each range of bytes that the arena is done with. */
+static void discard(const struct arena *arena, char *bytes, size_t size)
+{
+    if (!arena->secret || size == 0)
+        return;
+    ASAN_UNPOISON_MEMORY_REGION(bytes, size);
+    explicit_bzero(bytes, size);
+}
+
+static struct arena_block *pop_block(struct arena *arena)
+{
+    struct arena_block *block = arena->blocks;
+    arena->blocks = block->previous;
+    arena->reserved -= block->size;
+    discard(arena, block->bytes, block->size);
+    return block;
 }
 
 /* Frees every block but the newest one of at most `keep` bytes, and returns that one. */
@@ -98,15 +129,13 @@ static struct arena_block *free_blocks(struct arena *arena, size_t keep)
 {
     struct arena_block *kept = NULL;
     while (arena->blocks) {
-        struct arena_block *block = arena->blocks;
-        arena->blocks = block->previous;
+        struct arena_block *block = pop_block(arena);
         if (!kept && block->size <= keep)
             kept = block;
         else
             free(block);
     }
     arena->next = arena->end = NULL;
-    arena->reserved = 0;
     arena->starved = false;
     return kept;
 }
@@ -118,12 +147,10 @@ struct arena_mark arena_mark(const struct arena *arena)
 
 void arena_rewind(struct arena *arena, struct arena_mark mark)
 {
-    while (arena->blocks != mark.block) {
-        struct arena_block *block = arena->blocks;
-        arena->blocks = block->previous;
-        arena->reserved -= block->size;
-        free(block);
-    }
+    const char *used_end = arena->blocks == mark.block ? arena->next : mark.end;
+    while (arena->blocks != mark.block)
+        free(pop_block(arena));
+    discard(arena, mark.next, (size_t)(used_end - mark.next));
     arena->next = mark.next;
     arena->end = mark.end;
     ASAN_POISON_MEMORY_REGION(mark.next, (size_t)(mark.end - mark.next));

@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include <setjmp.h>
 #include <stdarg.h>
 
 #include "policy/base/basics.h"
@@ -18,14 +17,14 @@ struct arena {
     size_t reserved, limit;
     bool at_limit; /* after running out: the limit was the cause, and not the system */
     bool starved;  /* the system has refused memory since the last reset */
-    jmp_buf *on_exhaustion;
+    bool secret;   /* set it for keys and tokens: freeing, resetting and rewinding then overwrite the bytes */
 };
 
 /* Zeroed memory for `count` elements. Exhaustion outside an attempt ends the process with status 2. */
 void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 /* Uninitialised memory, or NULL: for callers that may not unwind, such as a library's callbacks. */
 void *arena_try_alloc(struct arena *arena, size_t size) MUST_USE;
-/* Runs `work`; false if the arena ran out before it returned. */
+/* Runs `work`; false if the arena ran out before it returned. Attempts on any arenas may nest. */
 bool arena_attempt(struct arena *arena, void (*work)(void *context), void *context) MUST_USE;
 /* Forgets every allocation, but keeps a little memory for the next use. */
 void arena_reset(struct arena *arena);

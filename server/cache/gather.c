@@ -60,9 +60,7 @@ static bool take(void *context, enum event_type type, const struct json *object,
     gathering->scratch = scratch;
     gathering->error = error;
     /* Either arena may run out, and neither may unwind through the transfer. */
-    jmp_buf *outer = gathering->arena->on_exhaustion;
     bool ended = arena_attempt(scratch, attempt_decoding, gathering);
-    gathering->arena->on_exhaustion = outer;
     return ended && !gathering->exhausted ? !gathering->malformed : error_set(error, "out of memory");
 }
 

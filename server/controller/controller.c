@@ -234,7 +234,8 @@ struct background_controller *controller_start(struct controller_setup setup, st
         error_set(error, "out of memory");
         return NULL;
     }
-    *controller = (struct background_controller){setup, .arena = {.limit = PASS_MEMORY_LIMIT}};
+    *controller = (struct background_controller){
+        setup, .arena = {.limit = PASS_MEMORY_LIMIT, .secret = setup.certificates.secret}};
     if (start(controller, error))
         return controller;
     controller_free(controller);

@@ -66,7 +66,7 @@ struct kube *kube_open(const char *kubeconfig, const char *context, struct error
         error_set(error, "cannot start libcurl");
         return NULL;
     }
-    *kube = (struct kube){.arena = OBJECT_ARENA,
+    *kube = (struct kube){.arena = {.limit = OBJECT_MEMORY_LIMIT, .secret = true},
                           .keyring = {.access = &kube->access, .lock = PTHREAD_MUTEX_INITIALIZER},
                           .account = {.lock = PTHREAD_MUTEX_INITIALIZER},
                           .lock = PTHREAD_MUTEX_INITIALIZER};

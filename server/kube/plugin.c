@@ -195,7 +195,7 @@ bool plugin_run(const struct access *access, struct patience patience, struct cr
     struct launch launch = {.access = access,
                             .authority = buffer_text(&credentials->authority),
                             .interactive = plugin->interaction != INTERACT_NEVER && isatty(STDIN_FILENO),
-                            .arena = {.limit = MEMORY_LIMIT}};
+                            .arena = {.limit = MEMORY_LIMIT, .secret = true}};
     CLEANUP(secret_free) struct buffer output = {0};
     const struct json *answer = execute(&launch, patience, &output, error)
                                     ? json_parse(&launch.arena, buffer_text(&output), output.length, error)

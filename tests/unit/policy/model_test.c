@@ -234,7 +234,6 @@ TEST(exhaustion_unwinds_to_the_nearest_attempt)
     CLEANUP(arena_free) struct arena arena = {.limit = 1 << 20};
     assert_false(arena_attempt(&arena, outgrow_after_an_inner_failure, &arena));
     assert_true(arena.reserved <= arena.limit);
-    assert_null(arena.on_exhaustion);
     assert_null(arena_try_alloc(&arena, 1 << 20));
     arena.limit = 0;
     assert_true(arena_attempt(&arena, outgrow_after_an_inner_failure, &arena));
