@@ -1,17 +1,15 @@
 #include "policy/headroom/unmodelled.h"
 
-#include <inttypes.h>
-
 #include "policy/cluster/evidence.h"
+#include "policy/headroom/storage_factors.h"
 #include "policy/workloads/revision_history.h"
 
-enum { MOST_FACTORS = 5, MOST_ORDINALS_READ = 1000 };
+enum { MOST_FACTORS = 5 };
 
 struct factor_check {
     const struct evidence *evidence;
     const struct pod_spec *spec;
     struct change change;
-    bool has_old_pods;
     struct arena *arena;
     struct unmodelled_factors factors;
 };
@@ -101,63 +99,12 @@ static void check_version(struct factor_check *check)
         require_version(check, 31, "label keys in pod affinity");
 }
 
-static void check_class(struct factor_check *check, const char *claim, const char *name)
+static void check_storage(struct factor_check *check, const struct rollout_preview *preview)
 {
-    const struct storage_class *class = name && *name
-                                            ? require(check, PREVENTS_NO_STALL, KIND_STORAGE_CLASS, name)
-                                            : storage_class_for(check->evidence, name, check->arena);
-    if (class ? !class->provisions
-              : !(name && *name) && readable(check, PREVENTS_NO_STALL, KIND_STORAGE_CLASS))
-        add_factor(check, PREVENTS_NO_STALL, REMARK(NO_PROVISIONER, .name = claim));
-}
-
-static const struct volume *check_claim(struct factor_check *check, const struct claim *claim)
-{
-    if (claim->lost || claim->deleting)
-        add_factor(check, PREVENTS_NO_STALL,
-                   (struct remark){claim->lost ? REMARK_CLAIM_LOST : REMARK_CLAIM_DELETING,
-                                   .name = claim->object.name});
-    if (claim->volume_name)
-        return require(check, PREVENTS_NO_STALL, KIND_VOLUME, claim->volume_name);
-    check_class(check, claim->object.name, claim->storage_class);
-    return NULL;
-}
-
-/* The scheduler does not check ReadWriteOnce, so it may send a second pod where the volume cannot follow. */
-static void check_sharing(struct factor_check *check, const struct claim *claim, const struct volume *volume)
-{
-    const struct workload *workload = check->change.desired;
-    bool once = claim->access.once && !claim->access.many && !claim->access.once_pod;
-    if (!once || (volume && (volume->access.many || terms_name_hosts(volume->node_affinity))))
-        return;
-    if (check->has_old_pods && workload_surge(workload) > 0 && workload_unavailable(workload) == 0)
-        add_factor(check, PREVENTS_NO_STALL, REMARK(SURGE_SHARES_DISK, .name = claim->object.name));
-    else if (workload->replicas > 1 && claim_attaches_once(check->evidence, claim))
-        add_factor(check, PREVENTS_NO_STALL, REMARK(REPLICAS_SHARE_DISK, .name = claim->object.name));
-}
-
-static void check_volumes(struct factor_check *check)
-{
-    const struct workload *workload = check->change.desired;
-    FOR_EACH (name, check->spec->claims) {
-        const struct claim *claim = require(check, PREVENTS_NO_STALL, KIND_CLAIM, *name);
-        if (claim)
-            check_sharing(check, claim, check_claim(check, claim));
-    }
-    FOR_EACH (written, check->spec->ephemeral_claims)
-        check_class(check, written->name, written->storage_class);
-    FOR_EACH (written, workload->claim_templates)
-        for (int64_t i = 0; i < min64(workload->replicas, MOST_ORDINALS_READ) &&
-                            readable(check, PREVENTS_NO_STALL, KIND_CLAIM);
-             i++) {
-            const char *name = arena_printf(check->arena, "%s-%s-%" PRId64, written->name,
-                                            workload->object.name, workload->first_ordinal + i);
-            const struct claim *claim = evidence_find(check->evidence, KIND_CLAIM, workload->object.ns, name);
-            if (claim)
-                check_claim(check, claim);
-            else
-                check_class(check, name, written->storage_class);
-        }
+    struct unmodelled_factors storage =
+        storage_factors_of(check->evidence, check->change, preview, check->arena);
+    FOR_EACH (remark, storage.remarks)
+        add_factor(check, storage.scope, *remark);
 }
 
 static void check_unready_pods(struct factor_check *check)
@@ -206,12 +153,12 @@ static void check_rights(struct factor_check *check)
 struct unmodelled_factors unmodelled_factors_of(const struct evidence *evidence, struct change change,
                                                 const struct rollout_preview *preview, struct arena *arena)
 {
-    struct factor_check check = {evidence, preview->spec, change, preview->has_old_pods, .arena = arena};
+    struct factor_check check = {evidence, preview->spec, change, .arena = arena};
     if (preview->pods_to_start == 0)
         return check.factors;
     check_scheduling(&check);
     check_version(&check);
-    check_volumes(&check);
+    check_storage(&check, preview);
     check_unready_pods(&check);
     check_pod_names(&check);
     check_rights(&check);
