@@ -11,6 +11,7 @@ from typing import Collection
 from harness.tools import MissingTool
 
 from . import measure, real
+from .check import check_table
 from .crowd import crowd_table
 from .measure import Bench, Figures, say
 from .table import table
@@ -53,9 +54,10 @@ def main() -> None:
                         help="the measurements (default: all)")
     parser.add_argument("--seconds", type=float, default=4, help="for each run of reviews (default: 4)")
     parser.add_argument("--crowd", action="store_true", help="print the table of docs/limits.md instead")
+    parser.add_argument("--check", action="store_true", help="measure `berth check` on large releases instead")
     options = parser.parse_args()
-    if options.crowd:
-        print(crowd_table())
+    if options.crowd or options.check:
+        print(crowd_table() if options.crowd else check_table())
         return
     if not 0 < options.seconds <= 60:
         parser.error("--seconds must be above 0 and at most 60")

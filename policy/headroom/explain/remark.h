@@ -14,7 +14,7 @@
     X(STALL, NONE, "{stall}")                                                                                \
     X(FIT_ERROR, NONE, "{nodes}")                                                                            \
     X(COULD_STALL, NONE, "it could stall{progress}: {stall}")                                                \
-    X(STALL_TOGETHER, NONE, "the release's workloads cannot all finish together")                            \
+    X(STALL_TOGETHER, CAPACITY, "the release's workloads cannot all finish together")                        \
     X(POOL_AT_LIMIT, NONE, "Karpenter can add no node: NodePool {name} is at its {other} limit")             \
     X(ABSENT_NODES, NONE, "{name}")                                                                          \
     X(NO_EVIDENCE, NO_EVIDENCE, "{name}")                                                                    \

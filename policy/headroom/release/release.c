@@ -174,9 +174,10 @@ struct release_findings release_judge(const struct evidence *evidence, const str
 {
     struct evaluation evaluation = {.rules = rules,
                                     .arena = scratch,
-                                    .limit = release->work_limit,
+
                                     .capacity_index = capacity_index_new(evidence->cluster, arena)};
-    struct release_run run = {release, evidence, .judging = {evaluation, .arena = arena}, .arena = arena},
+    struct release_run run = {release, evidence, .judging = {evaluation, arena, .limit = release->work_limit},
+                              .arena = arena},
                        together = run;
     run_release(&run, true);
     if (run.order.has_waves && worst_verdict(&run.result) == VERDICT_STALLS) {
@@ -192,7 +193,6 @@ struct release_findings release_judge(const struct evidence *evidence, const str
         finding_explain(finding, arena);
     }
     run.result.verdict = worst_verdict(&run.result);
-    evaluation_begin(&run.judging.evaluation);
-    run.result.work_spent = run.judging.evaluation.spent;
+    run.result.work_spent = run.judging.spent;
     return run.result;
 }

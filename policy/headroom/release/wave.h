@@ -9,6 +9,7 @@ struct release_evaluation {
     struct evaluation evaluation; /* its arena is the scratch one */
     struct arena *arena;
     change_vector changes; /* every rollout of the waves so far */
+    int64_t limit, spent;  /* steps of work; 0 for no limit */
 };
 
 /* A finding for each of the changes from `first` on. */

@@ -49,15 +49,14 @@ static void add_constraints_of(struct simulation *sim, struct pod_set *pod_set)
         add_repelled_by(sim, pod_set, (*group)->pod_class);
     FOR_EACH (group, cluster->repelling)
         add_repelled_by(sim, pod_set, (*group)->pod_class);
-    FOR_EACH (other, sim->pod_sets)
-        if ((*other)->effective)
-            add_repelled_by(sim, pod_set, &(*other)->pod_class);
+    FOR_EACH (other, sim->repelling)
+        add_repelled_by(sim, pod_set, &(*other)->pod_class);
     FOR_EACH (term, spec->affinity)
         add_constraint(sim, pod_set, FILTER_POD_AFFINITY, term->topology_key);
     FOR_EACH (spread, spec->spread)
         add_constraint(sim, pod_set, FILTER_TOPOLOGY_SPREAD, spread->topology_key)->spread = spread;
     charge_work(sim->evaluation,
-                (int64_t)(in_ns->repelling.count + cluster->repelling.count + sim->pod_sets.count));
+                (int64_t)(in_ns->repelling.count + cluster->repelling.count + sim->repelling.count));
 }
 
 static bool selects(const struct simulation *sim, const struct constraint *constraint,
@@ -183,6 +182,9 @@ static void count_existing(struct simulation *sim, struct constraint *constraint
 
 void sim_make_constraints(struct simulation *sim)
 {
+    FOR_EACH (pod_set, sim->pod_sets)
+        if ((*pod_set)->effective && (*pod_set)->pod_class.spec->anti_affinity.count > 0)
+            APPEND(sim->arena, sim->repelling, *pod_set);
     FOR_EACH (pod_set, sim->placeable)
         add_constraints_of(sim, *pod_set);
     FOR_EACH (item, sim->constraints) {

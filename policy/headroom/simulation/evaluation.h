@@ -18,8 +18,7 @@ struct evaluation {
     unsigned consulted; /* the assumptions that made a difference somewhere */
     const struct capacity_index *capacity_index; /* optional: worth making before many questions */
     struct release_members release;              /* what ASSUME_RELEASE_DROPS takes to be deleted */
-    int64_t limit;                               /* optional: the steps for all judgements together */
-    int64_t spent, begun_with; /* by the earlier judgements, and the present one's whole budget */
+    int64_t limit; /* optional: a lower budget than the rules', as a release's workload gets */
 };
 
 static inline void charge_work(struct evaluation *evaluation, int64_t steps)
@@ -27,22 +26,30 @@ static inline void charge_work(struct evaluation *evaluation, int64_t steps)
     evaluation->work -= steps;
 }
 
-/* Starts a judgement. A budget below the usual one cuts only its searches short. */
+/* A configured budget below the usual one cuts only the searches short. */
+static inline int64_t evaluation_budget(const struct evaluation *evaluation)
+{
+    return min64(evaluation->limit ? evaluation->limit : AMOUNT_LIMIT,
+                 max64(evaluation->rules->work_budget, HEADROOM_WORK_BUDGET));
+}
+
 static inline void evaluation_begin(struct evaluation *evaluation)
 {
-    evaluation->spent += evaluation->begun_with - (evaluation->work + evaluation->reserve);
     evaluation->work = 0;
-    evaluation->reserve = max64(evaluation->rules->work_budget, HEADROOM_WORK_BUDGET);
-    if (evaluation->limit)
-        evaluation->reserve = min64(evaluation->reserve, evaluation->limit - evaluation->spent);
-    evaluation->begun_with = evaluation->reserve;
+    evaluation->reserve = evaluation_budget(evaluation);
+}
+
+static inline int64_t evaluation_spent(const struct evaluation *evaluation)
+{
+    return evaluation_budget(evaluation) - evaluation->work - evaluation->reserve;
 }
 
 /* Searches that follow may spend this fraction of the work budget, if the judgement has that much left. */
 static inline void evaluation_allow(struct evaluation *evaluation, int64_t divisor)
 {
     int64_t left = evaluation->work + evaluation->reserve;
-    evaluation->work = min64(left, evaluation->rules->work_budget / divisor);
+    evaluation->work =
+        min64(left, min64(evaluation->rules->work_budget, evaluation_budget(evaluation)) / divisor);
     evaluation->reserve = left - evaluation->work;
 }
 

@@ -57,6 +57,20 @@ bool plainly_finishes(struct evaluation *evaluation, const struct scenario *scen
     return answer == ANSWER_NO;
 }
 
+void each_plainly_finishes(struct evaluation *evaluation, const struct scenario *scenario, bool *finishes)
+{
+    struct arena_mark mark = arena_mark(evaluation->arena);
+    struct simulation *sim = sim_new(evaluation, scenario, FIDELITY_POD_SIZES);
+    bound_each_finishes(sim);
+    /* The changes' controllers come first, in their order, with those that are last after the others. */
+    struct controller **controller = sim->controllers.items;
+    for (int last = 0; last < 2; last++)
+        for (size_t i = 0; i < scenario->changes.count; i++)
+            if (scenario->changes.items[i].last == last)
+                finishes[i] = (*controller++)->always_finishes;
+    arena_rewind(evaluation->arena, mark);
+}
+
 enum search_answer may_stall(struct evaluation *evaluation, const struct scenario *scenario)
 {
     return plainly_finishes(evaluation, scenario) ? ANSWER_NO

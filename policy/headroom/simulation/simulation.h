@@ -45,6 +45,8 @@ enum search_answer may_finish(struct evaluation *evaluation, const struct scenar
 enum search_answer may_finish_somehow(struct evaluation *evaluation, const struct scenario *scenario);
 /* Tries only the cheapest bounds, which stop reading nodes once they have enough. False proves nothing. */
 bool plainly_finishes(struct evaluation *evaluation, const struct scenario *scenario);
+/* The same for each judged change by itself. `finishes` has an entry for each of the scenario's changes. */
+void each_plainly_finishes(struct evaluation *evaluation, const struct scenario *scenario, bool *finishes);
 
 /* The rest are for a scenario that judges one change. */
 

@@ -149,6 +149,7 @@ struct controller {
     bool sensitive;         /* stopping its pods can keep another pod off a node */
     bool contested;         /* another controller needs the same scarce quota */
     bool has_room;          /* a bound has shown that it always finds a node */
+    bool always_finishes;   /* and that it passes its quotas too */
     bool ranked;            /* all its pods have a node, so their colocation tells which it stops first */
     size_t colocation_slot;
     uint64_t waiting_hash;
@@ -184,6 +185,7 @@ struct simulation {
     text_vector resources;       /* the core ones first */
     VECTOR(struct controller *) controllers;
     VECTOR(struct pod_set *) pod_sets, placeable;
+    VECTOR(struct pod_set *) repelling; /* those made from a template that have anti-affinity */
     constraint_vector constraints;
     VECTOR(struct quota_balance) balances;
     struct pod_class_set departing;          /* pods that go by themselves */

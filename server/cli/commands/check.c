@@ -5,7 +5,7 @@
 #include "server/output/terminal.h"
 
 /* Nobody's API request waits for this answer, so the search may go further than in a review. */
-enum { BUDGET_FACTOR = 10, BUDGETS_FOR_A_RELEASE = 3, SIMULATION_BYTES = 96 << 20 };
+enum { BUDGET_FACTOR = 10, BUDGETS_FOR_A_RELEASE = 2, SIMULATION_BYTES = 96 << 20 };
 
 struct check {
     struct invocation *invocation;

@@ -4,6 +4,8 @@
 #include "policy/headroom/simulation/state.h"
 
 bool bound_always_finishes(struct simulation *sim);
+/* The same for each judged controller by itself: sets its `always_finishes`. */
+void bound_each_finishes(struct simulation *sim);
 bool bound_never_finishes(struct simulation *sim);
 
 /*
@@ -13,6 +15,18 @@ bool bound_never_finishes(struct simulation *sim);
 bool slots_suffice(struct simulation *sim, struct controller *controller);
 bool room_remains_at_rest(struct simulation *sim, const struct controller *controller);
 bool quota_suffices(const struct simulation *sim, const struct controller *controller);
+
+/* Whether the quotas would hold every pod to come even if no old one stopped, which settles it for all
+ * controllers. */
+bool quotas_hold_all(const struct simulation *sim);
+
+struct size_class {
+    int64_t need[CORE_RESOURCES];
+    label_set node_selector;
+    bool has_room;
+};
+typedef VECTOR(struct size_class) size_classes;
+bool class_of_pods_has_room(struct simulation *sim, const struct controller *controller, size_classes *known);
 
 /* The most that one controller holds when it cannot move. */
 struct at_rest {

@@ -47,29 +47,52 @@ static bool replaces_in_place(struct simulation *sim, const struct controller *c
     return true;
 }
 
-static bool always_has_room(struct simulation *sim, struct controller *controller)
+static bool always_has_room(struct simulation *sim, struct controller *controller, size_classes *classes)
 {
+    enum { MANY = 8 };
     if (!starts_one_kind(controller))
         return false;
-    return controller_starts(controller) == 0 || replaces_in_place(sim, controller) ||
-           slots_suffice(sim, controller) ||
-           (!sim_is_approximate(sim) && room_remains_at_rest(sim, controller));
+    if (controller_starts(controller) == 0 ||
+        (sim->scenario->changes.count > MANY && class_of_pods_has_room(sim, controller, classes)))
+        return true;
+    return !sim_gives_up(sim) && (replaces_in_place(sim, controller) || slots_suffice(sim, controller) ||
+                                  (!sim_is_approximate(sim) && room_remains_at_rest(sim, controller)));
+}
+
+/* With `all`, it stops at the first judged controller for which no proof holds. */
+static bool prove(struct simulation *sim, bool all)
+{
+    if (sim->abandoned)
+        return false;
+    size_classes classes = {0};
+    bool quotas_hold = quotas_hold_all(sim);
+    FOR_EACH (item, sim->controllers) {
+        struct controller *controller = *item;
+        bool judged = controller->role == ROLE_JUDGED;
+        if (judged || (controller->role == ROLE_SAME_RELEASE && !controller->idle && !quotas_hold))
+            controller->has_room = always_has_room(sim, controller, &classes);
+        if (all && judged && !controller->has_room)
+            return false;
+    }
+    FOR_EACH (item, sim->controllers) {
+        struct controller *controller = *item;
+        if (controller->role != ROLE_JUDGED)
+            continue;
+        controller->always_finishes =
+            controller->has_room &&
+            ((quotas_hold && !controller->pod_set->rejection.message) || quota_suffices(sim, controller));
+        if (all && !controller->always_finishes)
+            return false;
+    }
+    return true;
 }
 
 bool bound_always_finishes(struct simulation *sim)
 {
-    if (sim->abandoned)
-        return false;
-    FOR_EACH (item, sim->controllers) {
-        struct controller *controller = *item;
-        bool judged = controller->role == ROLE_JUDGED;
-        if (judged || (controller->role == ROLE_SAME_RELEASE && !controller->idle && sim->balances.count > 0))
-            controller->has_room = always_has_room(sim, controller);
-        if (judged && !controller->has_room)
-            return false;
-    }
-    FOR_EACH (controller, sim->controllers)
-        if ((*controller)->role == ROLE_JUDGED && !quota_suffices(sim, *controller))
-            return false;
-    return true;
+    return prove(sim, true);
+}
+
+void bound_each_finishes(struct simulation *sim)
+{
+    prove(sim, false);
 }

@@ -8,8 +8,7 @@
  */
 #include "policy/headroom/simulation/bounds/bounds.h"
 
-/* The most by which another controller's use can have grown once it cannot move. */
-static int64_t growth(const struct controller *other, size_t balance)
+static int64_t gross_growth(const struct controller *other, size_t balance)
 {
     int64_t quota_usage = other->pod_set->quota_usage[balance];
     int64_t gross = saturating_multiply(controller_starts(other) - other->created, quota_usage);
@@ -17,8 +16,15 @@ static int64_t growth(const struct controller *other, size_t balance)
         if (step->type == STEP_START && step->pod_set != other->pod_set)
             gross =
                 saturating_add(gross, saturating_multiply(step->times, step->pod_set->quota_usage[balance]));
+    return max64(0, gross);
+}
+
+/* The most by which another controller's use can have grown once it cannot move. */
+static int64_t growth(const struct controller *other, size_t balance)
+{
+    int64_t quota_usage = other->pod_set->quota_usage[balance], gross = gross_growth(other, balance);
     if (!other->has_room || other->idle)
-        return max64(0, gross);
+        return gross;
     int64_t now = saturating_multiply(other->created, quota_usage);
     FOR_EACH (existing, other->existing_pods) {
         quota_usage = max64(quota_usage, (*existing)->pod_set->quota_usage[balance]);
@@ -76,4 +82,16 @@ bool quota_suffices(const struct simulation *sim, const struct controller *contr
         if (controller->pod_set->quota_usage[i] > 0 && !balance_suffices(sim, controller, i))
             return false;
     return !controller->pod_set->rejection.message;
+}
+
+bool quotas_hold_all(const struct simulation *sim)
+{
+    for (size_t i = 0; i < sim->balances.count; i++) {
+        int64_t room = sim->balances.items[i].room;
+        FOR_EACH (controller, sim->controllers)
+            room = saturating_add(room, -gross_growth(*controller, i));
+        if (room < 0)
+            return false;
+    }
+    return true;
 }

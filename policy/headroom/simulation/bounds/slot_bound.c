@@ -46,6 +46,7 @@ static int64_t loss_to(const struct count *count, const struct pod_set *other, i
 
 static int64_t total_loss(const struct count *count)
 {
+    charge_work(count->sim->evaluation, (int64_t)count->sim->pod_sets.count / 4);
     int64_t loss = count->sim->unsized_pods;
     FOR_EACH (item, count->sim->pod_sets) {
         const struct pod_set *pod_set = *item;
