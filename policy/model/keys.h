@@ -4,5 +4,33 @@
 /* The scheduling gate that Berth itself releases. */
 #define STAGGER_GATE "berth/stagger"
 
-/* Follows suspension's configured prefix. */
+/* Stagger's annotations on namespaces, workloads and pods. */
+#define STAGGER_GROUP_KEY "berth/staggerGroup"
+#define STAGGER_INTERVAL_KEY "berth/staggerInterval"
+#define STAGGER_LIMIT_KEY "berth/staggerMaxConcurrent"
+#define STAGGER_SLOT_KEY "berth/staggerSlot"
+
+/* The annotations that hold Berth's own records on its Leases. */
+#define QUEUE_KEY "berth/staggerQueue"
+#define NODES_RECORD_KEY "berth/expectedNodes" /* also on a snapshot */
+#define ROLLOUTS_KEY "berth/rollouts"
+#define POD_STARTS_KEY "berth/podStarts"
+#define WORKLOAD_STARTS_KEY "berth/workloadStarts"
+
+/* Suspension's annotations start with a configured prefix, which is usually one of these. */
+#define SUSPENSION_PREFIX "berth/"
+#define TAKEOVER_PREFIX "kube-ns-suspender/"
+/* What follows the prefix on a namespace. */
+#define DESIRED_STATE_KEY "desiredState"
+#define DAILY_KEY "dailySuspendTime"
+#define DEADLINE_KEY "nextSuspendTime"
+#define AWAKE_KEY "awake"
+#define TIMEZONE_KEY "timezone"
+#define CONTROLLER_KEY "controllerName"
+#define OBSERVED_KEY "observedState"
+#define RESTORED_KEY "restoredState"
+#define DISPLAYED_DEADLINE_KEY "auto_nextSuspendTime"
+/* What follows the prefix on a workload or a CronJob. */
 #define REPLICAS_KEY "originalReplicas"
+#define CRON_MARK_KEY "suspended"
+#define GAVE_UP_KEY "suspendGaveUp"

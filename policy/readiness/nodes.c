@@ -43,8 +43,8 @@ static void time_absence(const struct node_check *check, struct expected_node *e
 static struct expected_node existing_node(const struct node_check *check, const struct node *node,
                                           const struct node_group *node_group)
 {
-    struct expected_node entry = {node->object.name,      node_group, node, 1, EXPECTED_READY,
-                                  node->ready_changed_ms, 0};
+    struct expected_node entry = {
+        node->object.name, node_group, node, 1, EXPECTED_READY, .since_ms = node->ready_changed_ms};
     int64_t settle_ms = check->expected->settle_ms;
     if (!node->ready) {
         entry.since_ms = entry.since_ms ? entry.since_ms : node->metadata.created_ms;

@@ -34,8 +34,9 @@ struct expected_node {
     const struct node *node;             /* NULL while it does not exist */
     int32_t count;
     enum expected_state state;
-    int64_t since_ms; /* when it turned Ready or not Ready, or was found missing; 0 if unknown */
-    int64_t until_ms; /* when it will be ready or overdue, if nothing changes; else 0 */
+    int64_t since_ms;              /* when it turned Ready or not Ready, or was found missing; 0 if unknown */
+    int64_t until_ms;              /* when it will be ready or overdue, if nothing changes; else 0 */
+    enum expected_state announced; /* in the last Event; the leader fills it in */
 };
 typedef VECTOR(struct expected_node) expected_node_vector;
 

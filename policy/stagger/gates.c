@@ -5,31 +5,20 @@
 
 #include "policy/base/timestamp.h"
 
-struct gate_queue {
-    struct stagger_group group;
-    int64_t last_ms;  /* the latest start, or 0 */
-    int64_t starting; /* pods that hold a place */
-    int64_t freed_ms; /* when the first of those runs out of time */
-};
-
 struct waiting_pod {
     const struct pod *pod;
-    struct gate_queue *queue;
+    struct stagger_group group;
     bool had_turn;
 };
 
 struct gate_planner {
     const struct gate_question *question;
     struct arena *arena;
-    struct table queues, started, updating, noticed;
+    struct pace pace;
+    struct table started, updating, noticed;
     VECTOR(struct waiting_pod) waiters;
     struct gate_plan plan;
 };
-
-static const char *copy(struct gate_planner *planner, const char *text)
-{
-    return text ? arena_text(planner->arena, text, strlen(text)) : NULL;
-}
 
 static const char *full_name(struct gate_planner *planner, const char *ns, const char *name)
 {
@@ -42,15 +31,13 @@ static void wait_until(struct gate_planner *planner, enum gate_wait wait, int64_
     planner->plan.next_ms = min64(planner->plan.next_ms, time_ms);
 }
 
-static struct paced_start *release(struct gate_planner *planner, const struct pod *pod, const char *reason)
+static void release(struct gate_planner *planner, const struct pod *pod, struct paced_start start,
+                    const char *reason)
 {
-    struct gate_release *release = PUSH(planner->arena, planner->plan.releases);
-    *release = (struct gate_release){{.ns = copy(planner, pod->object.ns),
-                                      .name = copy(planner, pod->object.name),
-                                      .time_ms = planner->question->now_ms},
-                                     copy(planner, pod->gated->uid),
-                                     reason};
-    return &release->start;
+    struct arena *arena = planner->arena;
+    start.ns = arena_copy(arena, pod->object.ns);
+    start.name = arena_copy(arena, pod->object.name);
+    APPEND(arena, planner->plan.releases, {start, arena_copy(arena, pod->gated->uid), reason});
 }
 
 static void notice(struct gate_planner *planner, struct gate_notice notice)
@@ -59,53 +46,20 @@ static void notice(struct gate_planner *planner, struct gate_notice notice)
     if (table_get(&planner->noticed, key))
         return;
     table_put(&planner->noticed, key, planner);
-    notice.object.ns = copy(planner, notice.object.ns);
-    notice.object.name = copy(planner, notice.object.name);
-    notice.uid = copy(planner, notice.uid);
+    notice.object.ns = arena_copy(planner->arena, notice.object.ns);
+    notice.object.name = arena_copy(planner->arena, notice.object.name);
+    notice.uid = arena_copy(planner->arena, notice.uid);
     APPEND(planner->arena, planner->plan.notices, notice);
-}
-
-static struct gate_queue *queue_named(struct gate_planner *planner, const char *name)
-{
-    struct gate_queue *queue = table_get(&planner->queues, name);
-    if (!queue) {
-        queue = NEW(planner->arena, struct gate_queue);
-        queue->freed_ms = INT64_MAX;
-        table_put(&planner->queues, name, queue);
-    }
-    return queue;
-}
-
-static void count_start(struct gate_queue *queue, const struct paced_start *start, bool holds_place)
-{
-    queue->last_ms = max64(queue->last_ms, start->time_ms);
-    queue->starting += holds_place;
-    if (holds_place)
-        queue->freed_ms = min64(queue->freed_ms, start->time_ms + start->hold_ms);
 }
 
 static bool is_starting(const struct gate_question *question, const struct paced_start *start)
 {
     const struct pod *pod = cluster_find(question->cluster, KIND_POD, start->ns, start->name);
-    if (!pod || pod->ready || !pod_active(pod) || question->now_ms >= start->time_ms + start->hold_ms)
+    if (!pod || pod->ready || !pod_active(pod))
         return false;
     if (pod->gated)
         return question->send_state(question->context, pod) == SEND_DONE;
     return pod->pod_class->spec->gates.count == 0;
-}
-
-static void review_starts(struct gate_planner *planner)
-{
-    const struct gate_question *question = planner->question;
-    FOR_EACH (recorded, question->starts) {
-        struct paced_start start = *recorded;
-        start.time_ms = min64(start.time_ms, question->now_ms); /* the clock may have been set back */
-        bool starting = is_starting(question, &start);
-        count_start(queue_named(planner, start.group), &start, starting);
-        table_put(&planner->started, full_name(planner, start.ns, start.name), planner);
-        if (starting || question->now_ms < start.time_ms + start.interval_ms)
-            APPEND(planner->arena, planner->plan.starts, start);
-    }
 }
 
 /* False while an owner that Berth reads is not in the cache. Other pods have no workload. */
@@ -120,7 +74,7 @@ static bool find_workload(const struct cluster *cluster, const struct pod *pod,
             return false;
         owner = revision->owner;
     }
-    if (owner.kind != KIND_DEPLOYMENT && owner.kind != KIND_STATEFUL_SET && owner.kind != KIND_JOB)
+    if (!KINDS[owner.kind].workload)
         return true;
     *workload = cluster_find(cluster, owner.kind, pod->object.ns, owner.name);
     return *workload != NULL;
@@ -131,8 +85,8 @@ static bool has_old_pods(const struct cluster *cluster, const struct workload *s
 {
     FOR_EACH (group, cluster_dependents(cluster, set->object.ns, set->object.name)->groups) {
         const struct pod_class *pod_class = (*group)->pod_class;
-        const char *revision = label_value(pod_class->labels, KINDS[KIND_STATEFUL_SET].revision_label);
-        if (pod_class->owner.kind == KIND_STATEFUL_SET && !text_equal(revision, set->status.update_revision))
+        const char *revision = label_value(pod_class->labels, KINDS[set->object.kind].revision_label);
+        if (pod_class->owner.kind == set->object.kind && !text_equal(revision, set->status.update_revision))
             return true;
     }
     return false;
@@ -157,7 +111,7 @@ static bool is_updating(struct gate_planner *planner, const struct workload *set
 static struct slot slot_for(struct gate_planner *planner, const struct pod *pod, const struct workload *set,
                             text_vector *complaints)
 {
-    if (!set || set->object.kind != KIND_STATEFUL_SET)
+    if (!set || !KINDS[set->object.kind].has_ordinals)
         return (struct slot){0};
     struct slot slot = {
         pod_ordinal(set, pod) - set->first_ordinal, set->replicas,
@@ -181,7 +135,7 @@ static void plan_slot(struct gate_planner *planner, const struct pod *pod, struc
     int64_t now_ms = planner->question->now_ms;
     const char *words = arena_printf(planner->arena, "slot %" PRId64 "/%" PRId64, slot.index, slot.count);
     if (slot_is_open(slot, now_ms) && slot_next_start(slot, created_ms(planner, pod)) <= now_ms) {
-        release(planner, pod, words);
+        release(planner, pod, (struct paced_start){0}, words);
         return;
     }
     int64_t start_ms = slot_next_start(slot, max64(now_ms, created_ms(planner, pod)));
@@ -194,13 +148,11 @@ static void plan_slot(struct gate_planner *planner, const struct pod *pod, struc
 static void enqueue(struct gate_planner *planner, const struct pod *pod, struct stagger_group group)
 {
     if (!group.interval_ms && !group.max_concurrent) {
-        release(planner, pod, "no group sets a pace");
+        release(planner, pod, (struct paced_start){0}, "no group sets a pace");
         return;
     }
-    struct gate_queue *queue = queue_named(planner, group.name);
-    queue->group = group;
     bool had_turn = table_get(&planner->started, full_name(planner, pod->object.ns, pod->object.name));
-    APPEND(planner->arena, planner->waiters, {pod, queue, had_turn});
+    APPEND(planner->arena, planner->waiters, {pod, group, had_turn});
 }
 
 static void consider(struct gate_planner *planner, const struct pod *pod)
@@ -241,30 +193,15 @@ static int compare_waiters(const void *left, const void *right)
     return order ? order : strcmp(a->pod->object.name, b->pod->object.name);
 }
 
-static void take_turn(struct gate_planner *planner, const struct waiting_pod *waiter)
-{
-    struct gate_queue *queue = waiter->queue;
-    const struct stagger_group *group = &queue->group;
-    int64_t due_ms = queue->last_ms ? queue->last_ms + group->interval_ms : 0;
-    bool full = group->max_concurrent && queue->starting >= group->max_concurrent;
-    if (full || due_ms > planner->question->now_ms) {
-        wait_until(planner, WAIT_FOR_GROUP, full ? max64(due_ms, queue->freed_ms) : due_ms);
-        return;
-    }
-    struct paced_start *start =
-        release(planner, waiter->pod, arena_printf(planner->arena, "its turn in group %s", group->name));
-    start->group = group->name;
-    start->interval_ms = group->interval_ms;
-    start->hold_ms = group->max_concurrent ? group->timeouts.rollout_timeout_ms : 0;
-    count_start(queue, start, start->hold_ms > 0);
-}
-
 struct gate_plan gates_plan(const struct gate_question *question, struct arena *arena)
 {
     struct table empty = {.arena = arena};
-    struct gate_planner planner = {
-        question, arena, empty, empty, empty, empty, .plan = {.next_ms = INT64_MAX}};
-    review_starts(&planner);
+    struct gate_planner planner = {question, arena, {empty, question->now_ms},     empty,
+                                   empty,    empty, .plan = {.next_ms = INT64_MAX}};
+    FOR_EACH (start, question->starts) {
+        pace_count(&planner.pace, *start, is_starting(question, start), &planner.plan.starts);
+        table_put(&planner.started, full_name(&planner, start->ns, start->name), &planner);
+    }
     FOR_EACH (group, question->cluster->pending) {
         if (!text_listed((*group)->pod_class->spec->gates, STAGGER_GATE))
             continue;
@@ -279,7 +216,12 @@ struct gate_plan gates_plan(const struct gate_question *question, struct arena *
     }
     if (planner.waiters.count)
         qsort(planner.waiters.items, planner.waiters.count, sizeof(struct waiting_pod), compare_waiters);
-    FOR_EACH (waiter, planner.waiters)
-        take_turn(&planner, waiter);
+    FOR_EACH (waiter, planner.waiters) {
+        struct paced_start start;
+        if (pace_take_turn(&planner.pace, &waiter->group, &start, &planner.plan.next_ms))
+            release(&planner, waiter->pod, start, arena_printf(arena, "its turn in group %s", start.group));
+        else
+            planner.plan.waiting[WAIT_FOR_GROUP]++;
+    }
     return planner.plan;
 }

@@ -2,24 +2,10 @@
 #pragma once
 
 #include "policy/cluster/cluster.h"
-#include "policy/stagger/group.h"
+#include "policy/stagger/pace.h"
 
 /* How long a pod waits for the cache to show its owner and its namespace, which other watches bring. */
 #define GATE_OWNER_WAIT_MS INT64_C(10000)
-
-/* A release at a group's pace. It spaces the next one, and holds a place until the pod is Ready. */
-struct paced_start {
-    const char *group, *ns, *name;
-    int64_t time_ms;
-    int64_t interval_ms, hold_ms; /* the longest that it does each */
-};
-typedef VECTOR(struct paced_start) paced_starts;
-
-enum send_state {
-    SEND_READY,
-    SEND_DONE,        /* released already, though the cache does not show it yet */
-    SEND_BACKING_OFF, /* releasing it failed a moment ago */
-};
 
 struct gate_question {
     const struct cluster *cluster;

@@ -2,13 +2,10 @@
 #pragma once
 
 #include "policy/base/arena.h"
+#include "policy/model/keys.h"
 #include "policy/model/kind.h"
 #include "policy/stagger/slots.h"
 
-#define STAGGER_GROUP_KEY "berth/staggerGroup"
-#define STAGGER_INTERVAL_KEY "berth/staggerInterval"
-#define STAGGER_LIMIT_KEY "berth/staggerMaxConcurrent"
-#define STAGGER_SLOT_KEY "berth/staggerSlot"
 /* A namespace's own group is named `namespace/shop`. Configured names have no slash. */
 #define STAGGER_NAMESPACE_PREFIX "namespace/"
 

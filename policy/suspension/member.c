@@ -67,17 +67,12 @@ uint64_t history_id(const struct member *member)
     return hash_text(hash_text(hash_text(object->kind, object->ns), object->name), member->metadata->uid);
 }
 
-static const char *copy(struct arena *arena, const char *text)
-{
-    return text ? arena_text(arena, text, strlen(text)) : NULL;
-}
-
 struct step step_on(enum step_type type, const struct object *object, const struct metadata *metadata,
                     const char *reason, struct arena *arena)
 {
     return (struct step){type,
-                         {object->kind, copy(arena, object->ns), copy(arena, object->name)},
-                         copy(arena, metadata->version),
+                         {object->kind, arena_copy(arena, object->ns), arena_copy(arena, object->name)},
+                         arena_copy(arena, metadata->version),
                          .reason = reason};
 }
 
@@ -117,7 +112,8 @@ static struct step toward_sleep(const struct member_question *question, const st
         return step;
     if (history->rounds >= MOST_ROUNDS) {
         step = step_on(STEP_GIVE_UP, member->object, metadata, "something keeps waking it", arena);
-        add_edit(rules, &step, GAVE_UP_KEY, copy(arena, timestamp_format(question->now_ms).text), arena);
+        add_edit(rules, &step, GAVE_UP_KEY, arena_copy(arena, timestamp_format(question->now_ms).text),
+                 arena);
     } else if (cron_job) {
         step = member_record(rules, member, 1, "its namespace is suspended", arena);
         step.type = STEP_SLEEP;

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "policy/cluster/cluster.h"
-#include "policy/stagger/gates.h"
+#include "policy/stagger/pace.h"
 #include "policy/suspension/intent.h"
 
 /* Berth gives up on what is up again after this many rounds, each within this time of the last. */

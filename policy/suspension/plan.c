@@ -4,7 +4,6 @@
 
 #include "policy/stagger/rollout.h"
 #include "policy/suspension/fit.h"
-#include "policy/suspension/pace.h"
 
 /* A plan holds the cache's lock, so further namespaces begin to wake in the next one. */
 enum { MOST_JUDGED = 4, MOST_STEPS = HEADROOM_WORK_BUDGET / 8 };
@@ -52,24 +51,18 @@ static enum send_state send_state(const struct suspension_planner *planner, cons
 
 static bool is_starting(const struct suspension_planner *planner, const struct paced_start *start)
 {
-    const struct cluster *cluster = planner->question->query.evidence->cluster;
-    const struct workload *live = pace_workload(cluster, start);
+    const char *slash = strchr(start->name, '/');
+    enum kind kind = kind_named(NULL, arena_text(planner->arena, start->name, strcspn(start->name, "/")));
+    if (!slash || !kind_rolls_out(kind))
+        return false;
+    const struct workload *live =
+        cluster_find(planner->question->query.evidence->cluster, kind, start->ns, slash + 1);
     if (!live)
         return false;
     if (live->replicas > 0)
-        return rollout_progress(&(struct rollout){.object = live->object}, cluster) == ROLLOUT_RUNNING;
+        return !rollout_is_over(live);
     struct step wake = step_on(STEP_WAKE, &live->object, &live->metadata, "", planner->arena);
     return send_state(planner, &wake) == SEND_DONE;
-}
-
-static void review_starts(struct suspension_planner *planner)
-{
-    FOR_EACH (recorded, planner->question->starts) {
-        struct paced_start start = *recorded;
-        start.time_ms = min64(start.time_ms, planner->pace.now_ms); /* the clock may have been set back */
-        if (pace_count(&planner->pace, &start, is_starting(planner, &start)))
-            APPEND(planner->arena, planner->plan.starts, start);
-    }
 }
 
 static void report_problems(struct suspension_planner *planner, const struct namespace_status *status,
@@ -158,8 +151,12 @@ static bool may_wake(struct suspension_planner *planner, struct waking *waking, 
     enum send_state state = send_state(planner, step);
     if (state != SEND_READY)
         return state == SEND_DONE && planner->question->dry_run; /* what follows it may not be logged yet */
-    if (waking->group.name && step->object.kind != KIND_CRON_JOB)
-        waking->waiting = !pace_take_turn(&planner->pace, &waking->group, step, &planner->plan.next_ms);
+    if (!waking->group.name || step->object.kind == KIND_CRON_JOB)
+        return true;
+    waking->waiting = !pace_take_turn(&planner->pace, &waking->group, &step->start, &planner->plan.next_ms);
+    step->start.ns = step->object.ns;
+    step->start.name =
+        arena_printf(planner->arena, "%s/%s", KINDS[step->object.kind].name, step->object.name);
     return !waking->waiting;
 }
 
@@ -229,9 +226,8 @@ static void plan_namespace(struct suspension_planner *planner, const struct name
 {
     const struct namespace_object *ns = status->ns;
     bool dry_run = planner->question->dry_run;
-    struct namespace_plan plan = {
-        .name = arena_printf(planner->arena, "%s", ns->object.name),
-        .uid = ns->metadata.uid ? arena_printf(planner->arena, "%s", ns->metadata.uid) : NULL};
+    struct namespace_plan plan = {arena_copy(planner->arena, ns->object.name),
+                                  .uid = arena_copy(planner->arena, ns->metadata.uid)};
     planner->plan.phases[status->phase]++;
     planner->plan.asleep += status->asleep;
     planner->plan.next_ms = min64(planner->plan.next_ms, status->intent.next_ms);
@@ -256,7 +252,8 @@ struct suspension_plan suspension_plan(const struct suspension_question *questio
     const struct namespace_query *asked = &question->query;
     struct suspension_planner planner = {
         question, arena, {{.arena = arena}, asked->now_ms}, .plan = {.next_ms = INT64_MAX}};
-    review_starts(&planner);
+    FOR_EACH (start, question->starts)
+        pace_count(&planner.pace, *start, is_starting(&planner, start), &planner.plan.starts);
     namespace_vector namespaces = suspension_namespaces(asked, arena);
     FOR_EACH (ns, namespaces) {
         struct named_zone zone;

@@ -1,27 +1,11 @@
 /* The settings of suspension, its annotations, and which namespaces it may touch. */
 #pragma once
 
+#include "policy/model/keys.h"
 #include "policy/model/objects.h"
 
-#define SUSPENSION_PREFIX "berth/"
-#define TAKEOVER_PREFIX "kube-ns-suspender/"
 #define STATE_RUNNING "Running"
 #define STATE_SUSPENDED "Suspended"
-
-/* Each follows the configured prefix. These are on a namespace, */
-#define DESIRED_STATE_KEY "desiredState"
-#define DAILY_KEY "dailySuspendTime"
-#define DEADLINE_KEY "nextSuspendTime"
-#define AWAKE_KEY "awake"
-#define TIMEZONE_KEY "timezone"
-#define CONTROLLER_KEY "controllerName"
-#define OBSERVED_KEY "observedState"
-#define RESTORED_KEY "restoredState"
-#define DISPLAYED_DEADLINE_KEY "auto_nextSuspendTime"
-/* and these on its workloads and CronJobs. */
-
-#define CRON_MARK_KEY "suspended"
-#define GAVE_UP_KEY "suspendGaveUp"
 
 struct suspension_rules {
     const char *prefix, *controller_name, *timezone;

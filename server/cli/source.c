@@ -1,6 +1,6 @@
 #include "server/cli/source.h"
 
-#include "server/records/nodes_lease.h"
+#include "server/records/nodes_record.h"
 
 #define LEASE_TIMEOUT_MS (10 * SECOND_MS)
 
@@ -45,11 +45,13 @@ const char *source_expected_node_record(struct source *source, const struct conf
         return cache_saved_expected_nodes(source->cache);
     struct lease_call call = {source->kube, config->berth_namespace, LEASE_TIMEOUT_MS,
                               .arena = &source->arena};
-    const char *text = NULL;
+    struct lease lease;
     struct error error;
-    if (!nodes_lease_read(&call, &text, &error) && expects_nodes(&config->headroom.expected))
+    if (!lease_get(&call, NODES_LEASE, &lease, &error) && expects_nodes(&config->headroom.expected)) {
+        error_prefix(&error, "cannot read Lease %s/" NODES_LEASE, call.ns);
         warn_of_expected_nodes(&error);
-    return text;
+    }
+    return record_text(&NODES_RECORD, &lease);
 }
 
 void source_adopt_expected_nodes(struct source *source, struct cache *cache, struct config *config)

@@ -1,8 +1,9 @@
 /* Removes Berth's scheduling gate from the pods that policy/stagger/gates.h says may start. */
+#include "policy/stagger/gates.h"
 #include "server/base/clock.h"
 #include "server/base/metrics.h"
 #include "server/controller/event.h"
-#include "server/controller/start_record.h"
+#include "server/controller/recent_starts.h"
 #include "server/document/writer.h"
 
 static const struct metric GATED = {.name = "berth_gated_pods",
@@ -42,16 +43,15 @@ static enum send_state send_state(void *context, const struct pod *pod)
 
 static bool prepare(struct pass *pass, struct error *error)
 {
-    static const struct start_home HOME = {"berth-gates", "berth/podStarts", "pod"};
-    struct start_record *record = pass->state;
-    return record->loaded || start_record_load(record, &HOME, pass, error);
+    struct recent_starts *recent = pass->state;
+    return recent->loaded || recent_starts_load(recent, &POD_STARTS, pass, error);
 }
 
 static void plan(struct pass *pass, const struct evidence *evidence)
 {
-    const struct start_record *record = pass->state;
+    const struct recent_starts *recent = pass->state;
     struct gate_question question = {
-        evidence->cluster, &pass->config->stagger, record->starts, pass->now_ms, send_state, pass};
+        evidence->cluster, &pass->config->stagger, recent->starts, pass->now_ms, send_state, pass};
     struct gate_plan *plan = pass->plan = NEW(pass->arena, struct gate_plan);
     *plan = gates_plan(&question, pass->arena);
 }
@@ -88,7 +88,7 @@ static bool release_paced(struct pass *pass, struct gate_plan *plan, struct erro
     FOR_EACH (release, plan->releases)
         if (release->start.group)
             APPEND(pass->arena, *starts, release->start);
-    if (starts->count > earlier && !start_record_save(pass->state, pass, *starts, error))
+    if (starts->count > earlier && !recent_starts_save(pass->state, pass, *starts, error))
         return false;
     starts->count = earlier;
     FOR_EACH (release, plan->releases) {
@@ -101,7 +101,7 @@ static bool release_paced(struct pass *pass, struct gate_plan *plan, struct erro
         if (result != WRITE_DONE)
             pass_again_in(pass, 0);
     }
-    return start_record_replace(pass->state, *starts, error);
+    return recent_starts_replace(pass->state, *starts, error);
 }
 
 static bool act(struct pass *pass, struct error *error)
@@ -122,8 +122,8 @@ static bool act(struct pass *pass, struct error *error)
 
 static void forget(void *state)
 {
-    struct start_record *record = state;
-    arena_free(&record->arena);
+    struct recent_starts *recent = state;
+    arena_free(&recent->arena);
     publish((const int64_t[WAIT_COUNT]){0});
 }
 
@@ -131,7 +131,7 @@ const struct reconciler GATES_RECONCILER = {
     .name = "gates",
     .kinds = KIND_BIT(KIND_POD) | KIND_BIT(KIND_NAMESPACE) | KIND_BIT(KIND_DEPLOYMENT) |
              KIND_BIT(KIND_REPLICA_SET) | KIND_BIT(KIND_STATEFUL_SET) | KIND_BIT(KIND_JOB),
-    .state_size = sizeof(struct start_record),
+    .state_size = sizeof(struct recent_starts),
     .prepare = prepare,
     .plan = plan,
     .act = act,

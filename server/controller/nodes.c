@@ -5,9 +5,8 @@
 #include "server/base/metrics.h"
 #include "server/cache/gather.h"
 #include "server/controller/event.h"
-#include "server/records/nodes_lease.h"
+#include "server/records/nodes_record.h"
 
-#define READ_TIMEOUT_MS (5 * SECOND_MS)
 #define RELIST_MS (10 * SECOND_MS)
 
 static const struct metric EXPECTED = {.name = "berth_expected_nodes",
@@ -29,8 +28,7 @@ struct nodes_pass {
     struct nodes_record record;
     node_list nodes;
     bool has_nodes;
-    expected_node_vector expected_nodes;
-    enum expected_state *announced; /* by expected node */
+    expected_node_vector entries;
 };
 
 static void publish(const int64_t counts[EXPECTED_COUNT])
@@ -45,9 +43,9 @@ static bool prepare(struct pass *pass, struct error *error)
     if (state->cleared && !expects_nodes(&pass->config->headroom.expected))
         return true;
     struct nodes_pass *work = pass->plan = NEW(pass->arena, struct nodes_pass);
-    if (!write_read_lease(pass, NODES_LEASE, &work->lease, error))
+    if (!write_read_record(pass, &NODES_RECORD, &work->lease, error))
         return false;
-    if (!nodes_record_read(label_value(work->lease.annotations, NODES_RECORD_KEY), &work->record, error))
+    if (!nodes_record_read(record_text(&NODES_RECORD, &work->lease), &work->record, error))
         log_write(LOG_WARNING, "nodes: starting Lease " NODES_LEASE " afresh: %s", error->text);
     if (!state->cache_lacks_nodes)
         return true;
@@ -58,20 +56,15 @@ static bool prepare(struct pass *pass, struct error *error)
     return work->has_nodes;
 }
 
-static const char *copy_text(struct arena *arena, const char *text)
-{
-    return text ? arena_text(arena, text, strlen(text)) : NULL;
-}
-
 /* Keeps only what an Event needs of the node, which is the cache's. */
-static void detach(struct expected_node *expected_node, struct arena *arena)
+static void detach(struct expected_node *entry, struct arena *arena)
 {
-    expected_node->name = copy_text(arena, expected_node->name);
-    if (!expected_node->node)
+    entry->name = arena_copy(arena, entry->name);
+    if (!entry->node)
         return;
     struct node *node = NEW(arena, struct node);
-    node->metadata.uid = copy_text(arena, expected_node->node->metadata.uid);
-    expected_node->node = node;
+    node->metadata.uid = arena_copy(arena, entry->node->metadata.uid);
+    entry->node = node;
 }
 
 static void plan(struct pass *pass, const struct evidence *evidence)
@@ -88,58 +81,34 @@ static void plan(struct pass *pass, const struct evidence *evidence)
         work->nodes = cluster_node_list(evidence->cluster, pass->arena);
         work->has_nodes = true;
     }
-    struct node_check call = {expected, work->nodes, nodes_record_notes(&work->record), pass->now_ms};
-    work->expected_nodes = expected_nodes_check(&call, pass->arena);
-    work->announced = NEW_ARRAY(pass->arena, enum expected_state, work->expected_nodes.count);
-    for (size_t i = 0; i < work->expected_nodes.count; i++) {
-        struct expected_node *expected_node = &work->expected_nodes.items[i];
-        const struct node_note *note = node_note_of(call.notes, expected_node);
-        work->announced[i] = note && note->count == expected_node->count ? note->announced : EXPECTED_READY;
-        detach(expected_node, pass->arena);
+    struct node_check check = {expected, work->nodes, nodes_record_notes(&work->record), pass->now_ms};
+    work->entries = expected_nodes_check(&check, pass->arena);
+    FOR_EACH (entry, work->entries) {
+        const struct node_note *note = node_note_of(check.notes, entry);
+        entry->announced = note && note->count == entry->count ? note->announced : EXPECTED_READY;
+        detach(entry, pass->arena);
     }
-}
-
-/* It starts the clock of each node that has just gone missing. */
-static void write_record(struct buffer *text, const struct pass *pass, const struct nodes_pass *work)
-{
-    struct writer writer = {.out = text};
-    nodes_record_begin(&writer, &pass->config->headroom.expected);
-    for (size_t i = 0; i < work->expected_nodes.count; i++) {
-        struct expected_node expected_node = work->expected_nodes.items[i];
-        expected_node.since_ms = expected_node.since_ms ? expected_node.since_ms : pass->now_ms;
-        nodes_record_add(&writer, &expected_node, work->announced[i]);
-    }
-    nodes_record_end(&writer);
 }
 
 static bool save(struct pass *pass, struct nodes_pass *work, struct error *error)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
-    write_record(&text, pass, work);
-    if (text.failed)
-        return error_set(error, "out of memory");
-    struct label annotation = {NODES_RECORD_KEY, buffer_text(&text)};
-    if (pass->setup->dry_run || (!work->lease.version && !work->expected_nodes.count) ||
-        text_equal(label_value(work->lease.annotations, NODES_RECORD_KEY), annotation.value))
+    if (pass->setup->dry_run || (!work->lease.version && !work->entries.count))
         return true;
-    struct lease lease = work->lease;
-    lease.annotations = (label_set){&annotation, 1};
-    if (!write_lease(pass, &lease, error))
-        return false;
-    work->lease = lease;
-    return true;
+    CLEANUP(buffer_free) struct buffer text = {0};
+    nodes_record_write(&text, &pass->config->headroom.expected, work->entries, pass->now_ms);
+    return write_record(pass, &NODES_RECORD, &work->lease, &text, error);
 }
 
 /* What a node group lacks has no name, so that Event is about the Lease. */
-static bool announce(struct pass *pass, const struct expected_node *expected_node, const char *message)
+static bool announce(struct pass *pass, const struct expected_node *entry, const char *message)
 {
     struct event event = {&KINDS[KIND_NODE],
-                          .name = expected_node->name,
-                          .uid = expected_node->node ? expected_node->node->metadata.uid : NULL,
-                          .warning = expected_node->state >= EXPECTED_NOT_READY,
-                          REASONS[expected_node->state],
+                          .name = entry->name,
+                          .uid = entry->node ? entry->node->metadata.uid : NULL,
+                          .warning = entry->state >= EXPECTED_NOT_READY,
+                          REASONS[entry->state],
                           message};
-    if (!expected_node->name) {
+    if (!entry->name) {
         event.kind = &LEASE_KIND;
         event.ns = pass->setup->own_namespace;
         event.name = NODES_LEASE;
@@ -153,8 +122,8 @@ static void announce_full_node_groups(struct pass *pass, const struct nodes_pass
     FOR_EACH (node_group, pass->config->headroom.expected.node_groups) {
         struct expected_node full = {.node_group = node_group};
         bool news = node_note_of(nodes_record_notes(&work->record), &full);
-        FOR_EACH (expected_node, work->expected_nodes)
-            news = news && (expected_node->name || expected_node->node_group != node_group);
+        FOR_EACH (entry, work->entries)
+            news = news && (entry->name || entry->node_group != node_group);
         if (news)
             announce(pass, &full,
                      arena_printf(pass->arena, "no node with %s is missing now", node_group->text));
@@ -168,28 +137,26 @@ static bool act(struct pass *pass, struct error *error)
     if (!work || !work->has_nodes)
         return true;
     int64_t counts[EXPECTED_COUNT] = {0};
-    FOR_EACH (expected_node, work->expected_nodes) {
-        counts[expected_node->state] += expected_node->count;
-        if (expected_node->until_ms)
-            pass_again_at(pass, expected_node->until_ms);
-        else if (expected_node->state == EXPECTED_MISSING)
+    FOR_EACH (entry, work->entries) {
+        counts[entry->state] += entry->count;
+        if (entry->until_ms)
+            pass_again_at(pass, entry->until_ms);
+        else if (entry->state == EXPECTED_MISSING)
             pass_again_in(pass, pass->config->headroom.expected.join_ms);
     }
-    state->published = state->published || work->expected_nodes.count > 0;
+    state->published = state->published || work->entries.count > 0;
     if (state->published)
         publish(counts);
 
     /* Events wait for a record that can be written, or each pass would repeat them. */
     if (!save(pass, work, error))
         return false;
-    state->cleared = work->expected_nodes.count == 0;
+    state->cleared = work->entries.count == 0;
     announce_full_node_groups(pass, work);
-    for (size_t i = 0; i < work->expected_nodes.count; i++) {
-        const struct expected_node *expected_node = &work->expected_nodes.items[i];
-        if (work->announced[i] != expected_node->state &&
-            announce(pass, expected_node, expected_node_sentence(expected_node, pass->arena)))
-            work->announced[i] = expected_node->state;
-    }
+    FOR_EACH (entry, work->entries)
+        if (entry->announced != entry->state &&
+            announce(pass, entry, expected_node_sentence(entry, pass->arena)))
+            entry->announced = entry->state;
     return save(pass, work, error);
 }
 
@@ -215,11 +182,9 @@ static bool follow_record(struct pass *pass, struct error *error)
     if (!expects_nodes(&pass->config->headroom.expected))
         return true;
     pass_again_in(pass, pass->config->election.retry_ms);
-    struct lease_call call = {pass->setup->kube, pass->setup->own_namespace, READ_TIMEOUT_MS, pass->stopping,
-                              .arena = pass->arena};
-    const char *text = NULL;
-    return nodes_lease_read(&call, &text, error) &&
-           cache_note_expected_nodes(pass->setup->cache, text, error);
+    struct lease lease;
+    return write_read_record(pass, &NODES_RECORD, &lease, error) &&
+           cache_note_expected_nodes(pass->setup->cache, record_text(&NODES_RECORD, &lease), error);
 }
 
 const struct reconciler NODE_RECORD_RECONCILER = {

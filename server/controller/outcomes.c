@@ -12,8 +12,6 @@
 #include "server/controller/event.h"
 #include "server/records/rollouts_record.h"
 
-#define ROLLOUTS_LEASE "berth-rollouts"
-
 enum { SAVES_PER_LEASE = 3, SHORTEST_PAUSE_MS = 100 };
 
 static const struct metric OUTCOMES = {.name = "berth_rollout_outcomes_total",
@@ -41,25 +39,12 @@ static bool restore(struct pass *pass, struct error *error)
 {
     struct outcomes_state *state = pass->state;
     struct lease lease;
-    if (!write_read_lease(pass, ROLLOUTS_LEASE, &lease, error))
+    if (!write_read_record(pass, &ROLLOUTS_RECORD, &lease, error))
         return false;
-    if (!rollouts_record_read(label_value(lease.annotations, ROLLOUTS_KEY), pass->now_ms, &state->tracker,
-                              error))
-        log_write(LOG_WARNING, "outcomes: starting Lease " ROLLOUTS_LEASE " afresh: %s", error->text);
+    if (!rollouts_record_read(record_text(&ROLLOUTS_RECORD, &lease), pass->now_ms, &state->tracker, error))
+        log_write(LOG_WARNING, "outcomes: starting Lease %s afresh: %s", lease.name, error->text);
     state->restored = true;
     return true;
-}
-
-static bool store_record(struct pass *pass, const struct buffer *record, struct error *error)
-{
-    struct lease lease;
-    if (record->failed)
-        return error_set(error, "out of memory");
-    if (!write_read_lease(pass, ROLLOUTS_LEASE, &lease, error))
-        return false;
-    struct label annotation = {ROLLOUTS_KEY, buffer_text(record)};
-    lease.annotations = (label_set){&annotation, 1};
-    return write_lease(pass, &lease, error);
 }
 
 /* A failure costs only repeated lines after a change of leader, so it does not stop the following. */
@@ -73,7 +58,9 @@ static void save(struct pass *pass)
     if (digest == state->saved_digest)
         return;
     struct error error;
-    bool saved = store_record(pass, &record, &error);
+    struct lease lease;
+    bool saved = write_read_record(pass, &ROLLOUTS_RECORD, &lease, &error) &&
+                 write_record(pass, &ROLLOUTS_RECORD, &lease, &record, &error);
     if (saved)
         state->saved_digest = digest;
     else if (!state->save_failed)

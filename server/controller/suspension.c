@@ -2,15 +2,13 @@
 #include <stdlib.h>
 
 #include "server/base/clock.h"
-#include "server/controller/start_record.h"
+#include "server/controller/recent_starts.h"
 #include "server/controller/suspension_report.h"
 #include "server/controller/suspension_write.h"
 #include "server/controller/zone_cache.h"
 
-static const struct start_home HOME = {"berth-wakes", "berth/workloadStarts", "workload"};
-
 struct suspension_state {
-    struct start_record wakes;
+    struct recent_starts wakes;
     struct zone_cache zones;
     history_vector histories; /* on the heap */
 };
@@ -36,7 +34,7 @@ static bool prepare(struct pass *pass, struct error *error)
 {
     struct suspension_state *state = pass->state;
     /* Waking must not depend on it, so the pace then lives in memory alone. */
-    if (!state->wakes.loaded && !start_record_load(&state->wakes, &HOME, pass, error)) {
+    if (!state->wakes.loaded && !recent_starts_load(&state->wakes, &WORKLOAD_STARTS, pass, error)) {
         log_write(LOG_DEBUG, "suspension: %s", error->text);
         state->wakes.starts = (paced_starts){0};
         state->wakes.version = NULL;
@@ -80,7 +78,7 @@ static enum write_result take_step(struct pass *pass, struct namespace_plan *ns,
 }
 
 /* Before the wakes are made, so that a leader that dies leaves the next one its pace. */
-static void save_starts(struct pass *pass, struct start_record *record, struct suspension_plan *plan)
+static void save_starts(struct pass *pass, struct recent_starts *recent, struct suspension_plan *plan)
 {
     struct error error;
     size_t earlier = plan->starts.count;
@@ -88,13 +86,14 @@ static void save_starts(struct pass *pass, struct start_record *record, struct s
         FOR_EACH (step, ns->steps)
             if (step->start.group)
                 APPEND(pass->arena, plan->starts, step->start);
-    if (plan->starts.count > earlier && !start_record_save(record, pass, plan->starts, &error)) {
+    if (plan->starts.count > earlier && !recent_starts_save(recent, pass, plan->starts, &error)) {
         log_write(LOG_WARNING, "suspension: a new leader would not know the pace of waking: %s", error.text);
         /* Loading it again would forget the starts that it lacks. */
         struct lease lease;
-        record->version = write_read_lease(pass, HOME.lease, &lease, &error) ? lease.version : NULL;
+        recent->version =
+            write_read_record(pass, &WORKLOAD_STARTS.record, &lease, &error) ? lease.version : NULL;
     }
-    record->loaded = false; /* its version is the pass's memory until it is replaced */
+    recent->loaded = false; /* its version is the pass's memory until it is replaced */
     plan->starts.count = earlier;
 }
 
@@ -134,8 +133,8 @@ static bool act(struct pass *pass, struct error *error)
     save_starts(pass, &state->wakes, plan);
     FOR_EACH (ns, plan->namespaces)
         take_steps(pass, plan, ns);
-    state->wakes.loaded = start_record_replace(&state->wakes, plan->starts, error);
-    if (!state->wakes.loaded || !keep_histories(state, plan->histories, error))
+    if (!recent_starts_replace(&state->wakes, plan->starts, error) ||
+        !keep_histories(state, plan->histories, error))
         return false;
     FOR_EACH (ns, plan->namespaces)
         FOR_EACH (problem, ns->problems)

@@ -263,24 +263,24 @@ bool write_read_object(struct pass *pass, const struct kind_info *kind, const ch
            error_set(error, "cannot read %s %s: the answer is malformed or too large", kind->name, name);
 }
 
-static struct lease_call call_for(const struct pass *pass, int64_t limit_ms)
+bool write_read_record(struct pass *pass, const struct record_type *type, struct lease *lease,
+                       struct error *error)
 {
-    return (struct lease_call){pass->setup->kube, pass->setup->own_namespace, limit_ms, .arena = pass->arena};
+    struct lease_call call = {pass->setup->kube, pass->setup->own_namespace, WRITE_TIMEOUT_MS, pass->stopping,
+                              .arena = pass->arena};
+    return lease_get(&call, type->lease, lease, error) ||
+           error_prefix(error, "cannot read Lease %s", type->lease);
 }
 
-bool write_read_lease(struct pass *pass, const char *name, struct lease *lease, struct error *error)
-{
-    struct lease_call call = call_for(pass, WRITE_TIMEOUT_MS);
-    call.cancel = pass->stopping;
-    return lease_get(&call, name, lease, error) || error_prefix(error, "cannot read Lease %s", name);
-}
-
-bool write_lease(struct pass *pass, struct lease *lease, struct error *error)
+bool write_record(struct pass *pass, const struct record_type *type, struct lease *lease,
+                  const struct buffer *text, struct error *error)
 {
     if (pass->setup->dry_run)
         return true;
-    struct lease_call call = call_for(pass, timeout_ms(pass));
+    struct lease_call call = {pass->setup->kube, pass->setup->own_namespace, timeout_ms(pass),
+                              .arena = pass->arena};
     if (!call.timeout_ms)
         return error_set(error, "this replica no longer leads");
-    return lease_put(&call, lease, error) || error_prefix(error, "cannot write Lease %s", lease->name);
+    return record_put(&call, type, lease, text, error) ||
+           error_prefix(error, "cannot write Lease %s", type->lease);
 }

@@ -4,9 +4,8 @@
  */
 #pragma once
 
-#include "server/base/buffer.h"
 #include "server/controller/reconciler.h"
-#include "server/kube/lease.h"
+#include "server/records/record.h"
 
 enum write_method { WRITE_MERGE_PATCH, WRITE_STRATEGIC_PATCH, WRITE_JSON_PATCH, WRITE_APPLY, WRITE_CREATE };
 
@@ -49,5 +48,7 @@ bool write_read_object(struct pass *pass, const struct kind_info *kind, const ch
                        const struct json **object, struct error *error) MUST_USE;
 
 /* A reconciler's own record, in Berth's namespace. It is bookkeeping, so it gets no audit line. */
-bool write_read_lease(struct pass *pass, const char *name, struct lease *lease, struct error *error) MUST_USE;
-bool write_lease(struct pass *pass, struct lease *lease, struct error *error) MUST_USE;
+bool write_read_record(struct pass *pass, const struct record_type *type, struct lease *lease,
+                       struct error *error) MUST_USE;
+bool write_record(struct pass *pass, const struct record_type *type, struct lease *lease,
+                  const struct buffer *text, struct error *error) MUST_USE;

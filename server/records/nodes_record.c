@@ -2,7 +2,7 @@
 
 #include "server/document/stream.h"
 
-#define SCHEMA "berth.nodes.v1"
+const struct record_type NODES_RECORD = {NODES_RECORD_KEY, NODES_LEASE, .schema = "berth.nodes.v1"};
 
 static bool read_note(const struct json *source, struct node_note *note)
 {
@@ -20,28 +20,19 @@ static bool read_note(const struct json *source, struct node_note *note)
     return note->announced < EXPECTED_COUNT && (!since || timestamp_parse(since, &note->missing_since_ms));
 }
 
-static const struct json *parse(const char *text, struct arena *arena, struct error *error)
-{
-    const struct json *root = json_parse(arena, text, strlen(text), error);
-    if (root && text_equal(json_string(json_get(root, "schema")), SCHEMA))
-        return root;
-    error_set(error, NODES_RECORD_KEY " is not a " SCHEMA " record");
-    return NULL;
-}
-
 bool nodes_record_read(const char *text, struct nodes_record *record, struct error *error)
 {
     record->count = 0;
     if (!text)
         return true;
     CLEANUP(arena_free) struct arena arena = OBJECT_ARENA;
-    const struct json *root = parse(text, &arena, error);
+    struct record_reader reader = record_open(&NODES_RECORD, text, &arena);
     size_t count = 0;
-    JSON_FOR_EACH (source, json_get(root, "seats"))
+    JSON_FOR_EACH (source, json_get(reader.root, "seats"))
         if (count == MOST_EXPECTED_NODES || !read_note(source, &record->notes[count++]))
             return error_set(error, NODES_RECORD_KEY " has too many seats, or seat %zu is malformed", count);
     record->count = count;
-    return root != NULL;
+    return reader.root || error_set(error, "%s", reader.error.text);
 }
 
 static bool read_node_group(const struct json *source, struct arena *arena, struct node_group *node_group)
@@ -55,9 +46,10 @@ static bool read_node_group(const struct json *source, struct arena *arena, stru
 bool nodes_record_expected(const char *text, struct arena *arena, struct expected_nodes *expected,
                            struct error *error)
 {
-    const struct json *root = parse(text, arena, error);
+    struct record_reader reader = record_open(&NODES_RECORD, text, arena);
+    const struct json *root = reader.root;
     if (!root)
-        return false;
+        return error_set(error, "%s", reader.error.text);
     struct expected_nodes read = {0};
     text_vector names = {0};
     VECTOR(struct node_group) node_groups = {0};
@@ -77,44 +69,41 @@ bool nodes_record_expected(const char *text, struct arena *arena, struct expecte
     return true;
 }
 
-void nodes_record_begin(struct writer *writer, const struct expected_nodes *expected)
+static void write_note(struct writer *writer, const struct expected_node *entry, int64_t now_ms)
 {
     write_object(writer, NULL);
-    write_string(writer, "schema", SCHEMA);
-    write_texts(writer, "names", expected->names);
-    write_array(writer, "groups");
-    FOR_EACH (node_group, expected->node_groups) {
-        write_object(writer, NULL);
-        write_string(writer, "selector", node_group->text);
-        write_integer(writer, "count", node_group->count);
-        write_object_end(writer);
-    }
-    write_array_end(writer);
-    write_integer(writer, "settleMs", expected->settle_ms);
-    write_integer(writer, "joinMs", expected->join_ms);
-    write_array(writer, "seats");
-}
-
-void nodes_record_add(struct writer *writer, const struct expected_node *expected_node,
-                      enum expected_state announced)
-{
-    if (expected_node->state == EXPECTED_READY && announced == EXPECTED_READY)
-        return;
-    write_object(writer, NULL);
-    if (expected_node->name) {
-        write_string(writer, "name", expected_node->name);
+    if (entry->name) {
+        write_string(writer, "name", entry->name);
     } else {
-        write_string(writer, "selector", expected_node->node_group->text);
-        write_integer(writer, "count", expected_node->count);
+        write_string(writer, "selector", entry->node_group->text);
+        write_integer(writer, "count", entry->count);
     }
-    write_string(writer, "announced", EXPECTED_STATE_NAMES[announced]);
-    if (!expected_node->node && expected_node->since_ms)
-        write_string(writer, "missingSince", timestamp_format_precise(expected_node->since_ms).text);
+    write_string(writer, "announced", EXPECTED_STATE_NAMES[entry->announced]);
+    if (!entry->node)
+        write_string(writer, "missingSince",
+                     timestamp_format_precise(entry->since_ms ? entry->since_ms : now_ms).text);
     write_object_end(writer);
 }
 
-void nodes_record_end(struct writer *writer)
+void nodes_record_write(struct buffer *out, const struct expected_nodes *expected,
+                        expected_node_vector entries, int64_t now_ms)
 {
-    write_array_end(writer);
-    write_object_end(writer);
+    struct writer writer = record_begin(&NODES_RECORD, out);
+    write_texts(&writer, "names", expected->names);
+    write_array(&writer, "groups");
+    FOR_EACH (node_group, expected->node_groups) {
+        write_object(&writer, NULL);
+        write_string(&writer, "selector", node_group->text);
+        write_integer(&writer, "count", node_group->count);
+        write_object_end(&writer);
+    }
+    write_array_end(&writer);
+    write_integer(&writer, "settleMs", expected->settle_ms);
+    write_integer(&writer, "joinMs", expected->join_ms);
+    write_array(&writer, "seats"); /* the released name of the notes */
+    FOR_EACH (entry, entries)
+        if (entry->state != EXPECTED_READY || entry->announced != EXPECTED_READY)
+            write_note(&writer, entry, now_ms);
+    write_array_end(&writer);
+    write_object_end(&writer);
 }

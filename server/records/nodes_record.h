@@ -2,10 +2,10 @@
 #pragma once
 
 #include "policy/readiness/nodes.h"
-#include "server/document/writer.h"
+#include "server/records/record.h"
 
-/* The annotation that holds it, on its Lease and on a snapshot. */
-#define NODES_RECORD_KEY "berth/expectedNodes"
+#define NODES_LEASE "berth-nodes"
+extern const struct record_type NODES_RECORD;
 
 /* Needs no arena, so it can be copied. */
 struct nodes_record {
@@ -25,8 +25,9 @@ bool nodes_record_read(const char *text, struct nodes_record *record, struct err
 bool nodes_record_expected(const char *text, struct arena *arena, struct expected_nodes *expected,
                            struct error *error) MUST_USE;
 
-void nodes_record_begin(struct writer *writer, const struct expected_nodes *expected);
-/* Leaves out an expected node that is ready and was announced so. */
-void nodes_record_add(struct writer *writer, const struct expected_node *expected_node,
-                      enum expected_state announced);
-void nodes_record_end(struct writer *writer);
+/*
+ * It leaves out a node that is ready and was announced so. A node that has just gone missing is recorded as
+ * missing since `now_ms`.
+ */
+void nodes_record_write(struct buffer *out, const struct expected_nodes *expected,
+                        expected_node_vector entries, int64_t now_ms);

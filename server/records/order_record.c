@@ -4,7 +4,7 @@
 
 enum { VERSION = 1 };
 
-static struct write_name take_name(struct reader *reader)
+static struct write_name take_name(struct record_reader *reader)
 {
     struct write_name name = {.at_ms = read_count(reader, take(reader))};
     name.tag = (uint32_t)read_count(reader, take(reader));
@@ -14,7 +14,7 @@ static struct write_name take_name(struct reader *reader)
     return name;
 }
 
-static struct known_write read_row(struct reader *reader, const struct json *row)
+static struct known_write read_row(struct record_reader *reader, const struct json *row)
 {
     struct known_write write = {0};
     reader->next = json_first(row);
@@ -40,7 +40,7 @@ enum record_state order_record_read(const char *text, known_writes *writes, stru
 {
     *writes = (known_writes){0};
     struct error error;
-    struct reader reader = {0};
+    struct record_reader reader = {0};
     const struct json *root = json_parse(arena, text, strlen(text), &error);
     int64_t version = read_count(&reader, json_get(root, "version"));
     if (version != VERSION)

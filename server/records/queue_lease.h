@@ -1,10 +1,10 @@
 /* Where a group's queue is kept: one annotation on one Lease in Berth's namespace. */
 #pragma once
 
-#include "server/kube/lease.h"
 #include "server/records/queue_record.h"
 
 struct queue_lease {
+    char name[254]; /* `lease` may point here, so do not copy the struct */
     struct lease lease;
     enum record_state state;
     struct queue_record record;

@@ -3,15 +3,15 @@
 #include "policy/base/timestamp.h"
 #include "server/records/record_rows.h"
 
-enum { VERSION = 1 };
+const struct record_type QUEUE_RECORD = {QUEUE_KEY, .version = 1, .labelled = true};
 
-static struct started read_started(struct reader *reader, const struct json *row)
+static struct started read_started(struct record_reader *reader, const struct json *row)
 {
     struct started started = {0};
     struct rollout *rollout = &started.rollout;
     reader->next = json_first(row);
     rollout->object.kind = kind_named(NULL, read_text(reader, take(reader)));
-    reader->damaged |= rollout->object.kind != KIND_JOB && !KINDS[rollout->object.kind].revision_label;
+    reader->damaged |= !KINDS[rollout->object.kind].workload;
     rollout->object.ns = read_text(reader, take(reader));
     rollout->object.name = read_text(reader, take(reader));
     rollout->generation = read_count(reader, take(reader));
@@ -25,7 +25,7 @@ static struct started read_started(struct reader *reader, const struct json *row
     return started;
 }
 
-static struct waiter read_waiter(struct reader *reader, const struct json *row)
+static struct waiter read_waiter(struct record_reader *reader, const struct json *row)
 {
     struct waiter waiter = {0};
     reader->next = json_first(row);
@@ -42,13 +42,8 @@ static struct waiter read_waiter(struct reader *reader, const struct json *row)
 
 enum record_state queue_record_read(const char *text, struct queue_record *record, struct arena *arena)
 {
-    *record = (struct queue_record){0};
-    struct error error;
-    struct reader reader = {0};
-    const struct json *root = json_parse(arena, text, strlen(text), &error);
-    int64_t version = read_count(&reader, json_get(root, "version"));
-    if (version != VERSION)
-        return version > VERSION ? RECORD_NEWER : RECORD_DAMAGED;
+    struct record_reader reader = record_open(&QUEUE_RECORD, text, arena);
+    const struct json *root = reader.root;
     struct queue_record read = {0};
     read.group.name = read_text(&reader, json_get(root, "group"));
     read.group.interval_ms = read_count(&reader, json_get(root, "intervalMs"));
@@ -62,10 +57,8 @@ enum record_state queue_record_read(const char *text, struct queue_record *recor
         APPEND(arena, read.queue.started, read_started(&reader, row));
     JSON_FOR_EACH (row, waiting)
         APPEND(arena, read.queue.waiting, read_waiter(&reader, row));
-    if (reader.damaged)
-        return RECORD_DAMAGED;
-    *record = read;
-    return RECORD_READ;
+    *record = reader.damaged ? (struct queue_record){0} : read;
+    return record_state_of(&reader);
 }
 
 static void write_started(struct writer *writer, const struct started *started)
@@ -101,9 +94,7 @@ static void write_waiter(struct writer *writer, const struct waiter *waiter)
 void queue_record_write(struct buffer *out, const struct queue_record *record)
 {
     const struct queue *queue = &record->queue;
-    struct writer writer = {.out = out};
-    write_object(&writer, NULL);
-    write_integer(&writer, "version", VERSION);
+    struct writer writer = record_begin(&QUEUE_RECORD, out);
     write_string(&writer, "group", record->group.name);
     write_integer(&writer, "intervalMs", record->group.interval_ms);
     write_integer(&writer, "maxConcurrent", record->group.max_concurrent);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/stagger/queue.h"
-#include "server/base/buffer.h"
+#include "server/records/record.h"
 
 /* The group's name and pace are there for readers that lack the configuration. */
 struct queue_record {
@@ -10,7 +10,7 @@ struct queue_record {
     struct queue queue;
 };
 
-enum record_state { RECORD_READ, RECORD_DAMAGED, RECORD_NEWER };
+extern const struct record_type QUEUE_RECORD;
 
 /* The record is empty unless it was read. It unwinds when the arena is full. */
 enum record_state queue_record_read(const char *text, struct queue_record *record, struct arena *arena);

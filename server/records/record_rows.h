@@ -1,49 +1,42 @@
-/* Stagger's records keep rows as JSON arrays, since a Lease has little room. */
+/* Reads and writes the values of a record. Rows are JSON arrays, since a Lease has little room. */
 #pragma once
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "server/document/json.h"
-#include "server/document/writer.h"
+#include "server/records/record.h"
 
 enum { DIGEST_DIGITS = 16 };
 
-/* Reads values one after another, and remembers whether any was wrong. */
-struct reader {
-    const struct json *next;
-    bool damaged;
-};
-
-static inline const struct json *take(struct reader *reader)
+static inline const struct json *take(struct record_reader *reader)
 {
     const struct json *value = reader->next;
     reader->next = value ? json_next(value) : NULL;
     return value;
 }
 
-static inline int64_t read_count(struct reader *reader, const struct json *value)
+static inline int64_t read_count(struct record_reader *reader, const struct json *value)
 {
     int64_t count = 0;
     reader->damaged |= !json_integer(value, &count) || count < 0;
     return count;
 }
 
-static inline const char *read_text(struct reader *reader, const struct json *value)
+static inline const char *read_text(struct record_reader *reader, const struct json *value)
 {
     reader->damaged |= !json_string(value);
     return json_string(value) ? json_string(value) : "";
 }
 
-static inline uint64_t take_digest(struct reader *reader)
+static inline uint64_t take_digest(struct record_reader *reader)
 {
     const char *text = read_text(reader, take(reader));
     reader->damaged |= strspn(text, "0123456789abcdef") != DIGEST_DIGITS || strlen(text) != DIGEST_DIGITS;
     return strtoull(text, NULL, 16);
 }
 
-static inline const struct json *read_rows(struct reader *reader, const struct json *rows, size_t most)
+static inline const struct json *read_rows(struct record_reader *reader, const struct json *rows, size_t most)
 {
     reader->damaged |= json_type(rows) != JSON_ARRAY || json_count(rows) > most;
     return reader->damaged ? NULL : rows;

@@ -1,47 +1,41 @@
 #include "server/records/rollouts_record.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "server/document/stream.h"
+#include "server/records/record_rows.h"
 
-#define SCHEMA "berth.rollouts.v1"
+const struct record_type ROLLOUTS_RECORD = {ROLLOUTS_KEY, "berth-rollouts", .schema = "berth.rollouts.v1"};
 
-static bool read_name(const struct json *source, const char *key, char *name, size_t size)
+static void read_name(struct record_reader *reader, const struct json *value, char *name, size_t size)
 {
-    const char *text = json_string(json_get(source, key));
-    return text && (size_t)snprintf(name, size, "%s", text) < size;
+    const char *text = read_text(reader, value);
+    reader->damaged |= (size_t)snprintf(name, size, "%s", text) >= size;
 }
 
-static bool read_number(const struct json *source, const char *key, int64_t most, int64_t *number)
+static int64_t read_at_most(struct record_reader *reader, const struct json *value, int64_t most)
 {
-    return json_integer(json_get(source, key), number) && *number >= 0 && *number <= most;
+    int64_t count = read_count(reader, value);
+    reader->damaged |= count > most;
+    return count;
 }
 
-static bool read_rollout(const struct json *source, struct tracked_rollout *tracked)
+static void read_rollout(struct record_reader *reader, const struct json *source,
+                         struct tracked_rollout *tracked)
 {
-    const char *kind = json_string(json_get(source, "kind"));
-    int64_t template = 0, strategy = 0, replicas = 0;
-    if (!kind || !read_name(source, "namespace", tracked->ns, sizeof tracked->ns) ||
-        !read_name(source, "name", tracked->name, sizeof tracked->name) ||
-        !read_name(source, "uid", tracked->uid, sizeof tracked->uid) ||
-        !read_number(source, "generation", INT64_MAX, &tracked->generation) ||
-        !read_number(source, "lastGeneration", INT64_MAX, &tracked->last_generation) ||
-        !read_number(source, "beganMs", INT64_MAX, &tracked->began_ms) ||
-        !read_number(source, "template", UINT32_MAX, &template) ||
-        !read_number(source, "strategy", UINT32_MAX, &strategy) ||
-        !read_number(source, "replicas", INT32_MAX, &replicas))
-        return false;
-    tracked->kind = kind_named(NULL, kind);
-    tracked->template = (uint32_t) template;
-    tracked->strategy = (uint32_t)strategy;
-    tracked->replicas = (int32_t)replicas;
+    tracked->kind = kind_named(NULL, read_text(reader, json_get(source, "kind")));
+    reader->damaged |= !KINDS[tracked->kind].workload;
+    read_name(reader, json_get(source, "namespace"), tracked->ns, sizeof tracked->ns);
+    read_name(reader, json_get(source, "name"), tracked->name, sizeof tracked->name);
+    read_name(reader, json_get(source, "uid"), tracked->uid, sizeof tracked->uid);
+    tracked->generation = read_count(reader, json_get(source, "generation"));
+    tracked->last_generation = read_count(reader, json_get(source, "lastGeneration"));
+    tracked->began_ms = read_count(reader, json_get(source, "beganMs"));
+    tracked->template = (uint32_t)read_at_most(reader, json_get(source, "template"), UINT32_MAX);
+    tracked->strategy = (uint32_t)read_at_most(reader, json_get(source, "strategy"), UINT32_MAX);
+    tracked->replicas = (int32_t)read_at_most(reader, json_get(source, "replicas"), INT32_MAX);
     tracked->rescaled = json_is_true(json_get(source, "rescaled"));
     for (enum outcome_type reported = OUTCOME_STALLED; reported <= OUTCOME_FAILED; reported++)
         if (text_equal(json_string(json_get(source, "told")), outcome_name(reported)))
             tracked->reported = reported;
-    return TRACKED_KINDS & KIND_BIT(tracked->kind);
 }
 
 bool rollouts_record_read(const char *text, int64_t now_ms, struct rollout_tracker *tracker,
@@ -50,9 +44,10 @@ bool rollouts_record_read(const char *text, int64_t now_ms, struct rollout_track
     if (!text)
         return true;
     CLEANUP(arena_free) struct arena arena = OBJECT_ARENA;
-    const struct json *root = json_parse(&arena, text, strlen(text), error);
-    if (!text_equal(json_string(json_get(root, "schema")), SCHEMA))
-        return error_set(error, ROLLOUTS_KEY " is not a " SCHEMA " record");
+    struct record_reader reader = record_open(&ROLLOUTS_RECORD, text, &arena);
+    const struct json *root = reader.root;
+    if (!root)
+        return error_set(error, "%s", reader.error.text);
     tracker->whole = json_is_true(json_get(root, "whole"));
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         const char *version = json_string(json_get(json_get(root, "versions"), KINDS[kind].name));
@@ -61,7 +56,8 @@ bool rollouts_record_read(const char *text, int64_t now_ms, struct rollout_track
     }
     JSON_FOR_EACH (source, json_get(root, "rollouts")) {
         struct tracked_rollout tracked = {.progressed_ms = now_ms};
-        if (!read_rollout(source, &tracked)) {
+        read_rollout(&reader, source, &tracked);
+        if (reader.damaged) {
             tracker_free(tracker);
             return error_set(error, ROLLOUTS_KEY " has a malformed rollout");
         }
@@ -91,9 +87,7 @@ static void write_rollout(struct writer *writer, const struct tracked_rollout *t
 
 void rollouts_record_write(struct buffer *out, const struct rollout_tracker *tracker)
 {
-    struct writer writer = {.out = out};
-    write_object(&writer, NULL);
-    write_string(&writer, "schema", SCHEMA);
+    struct writer writer = record_begin(&ROLLOUTS_RECORD, out);
     write_object(&writer, "versions");
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         char version[24]; /* as text, since it may be too large for a JSON number */

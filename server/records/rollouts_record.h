@@ -2,10 +2,9 @@
 #pragma once
 
 #include "policy/outcome/tracker.h"
-#include "server/document/writer.h"
+#include "server/records/record.h"
 
-/* The annotation that holds it. */
-#define ROLLOUTS_KEY "berth/rollouts"
+extern const struct record_type ROLLOUTS_RECORD;
 /* Rollouts past this size are left out, and the record says so. */
 #define ROLLOUTS_RECORD_BYTES ((size_t)128 << 10)
 

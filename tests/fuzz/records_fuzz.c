@@ -1,10 +1,10 @@
 /* What Berth keeps on Leases. Whatever it reads there and works on, it can write and read again. */
 #include "fuzz.h"
-#include "server/controller/start_record.h"
-#include "server/controller/write.h"
+#include "policy/stagger/gates.h"
 #include "server/records/nodes_record.h"
 #include "server/records/order_record.h"
 #include "server/records/queue_record.h"
+#include "server/records/starts_record.h"
 
 FUZZ_WITH_JSON_MUTATOR
 
@@ -60,39 +60,22 @@ static void check_expected_nodes(const char *text, struct arena *arena)
     struct node_check call = {&expected, .notes = nodes_record_notes(&record), .now_ms = FUZZ_NOW_MS};
     expected_node_vector expected_nodes = expected_nodes_check(&call, arena);
     CLEANUP(buffer_free) struct buffer written = {0};
-    struct writer writer = {.out = &written};
-    nodes_record_begin(&writer, &expected);
-    FOR_EACH (expected_node, expected_nodes) {
-        REQUIRE(*expected_node_sentence(expected_node, arena));
-        nodes_record_add(&writer, expected_node, expected_node->state);
+    FOR_EACH (entry, expected_nodes) {
+        REQUIRE(*expected_node_sentence(entry, arena));
+        entry->announced = entry->state;
     }
-    nodes_record_end(&writer);
+    nodes_record_write(&written, &expected, expected_nodes, FUZZ_NOW_MS);
     REQUIRE(nodes_record_read(buffer_text(&written), &record, &error) &&
             record.count == expected_nodes.count);
 }
 
-static struct label stored = {"starts", NULL};
-
-/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
-bool __wrap_write_read_lease(struct pass *pass, const char *name, struct lease *lease, struct error *error)
-{
-    (void)pass, (void)error;
-    *lease = (struct lease){name, "1", .annotations = {&stored, 1}};
-    return true;
-}
-
 static void check_starts(const char *text, struct arena *arena)
 {
-    static const struct start_home HOME = {"lease", "starts", "pod"};
-    struct start_record record = {0};
-    struct error error;
-    stored.value = text;
-    REQUIRE(start_record_load(&record, &HOME, &(struct pass){.arena = arena}, &error));
-    struct gate_question question = {&NO_OBJECTS, &(struct stagger_rules){0}, record.starts,
-                                     .now_ms = FUZZ_NOW_MS};
+    paced_starts starts = starts_record_read(&POD_STARTS, text, FUZZ_NOW_MS, arena);
+    struct stagger_rules no_groups = {0};
+    struct gate_question question = {&NO_OBJECTS, &no_groups, starts, .now_ms = FUZZ_NOW_MS};
     struct gate_plan plan = gates_plan(&question, arena);
-    REQUIRE(plan.starts.count <= record.starts.count && plan.next_ms > FUZZ_NOW_MS);
-    arena_free(&record.arena);
+    REQUIRE(plan.starts.count <= starts.count && plan.next_ms > FUZZ_NOW_MS);
 }
 
 void fuzz_one(const char *input, size_t length, struct arena *arena)

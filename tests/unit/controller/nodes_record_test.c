@@ -30,14 +30,11 @@ static void the_configuration_reaches_the_record_and_comes_back(void **state)
     assert_true(nodes_record_expected(STORED, &arena, &adopted, &error));
     const struct expected_nodes *sources[] = {&config.headroom.expected, &adopted};
     struct expected_node lacking = {
-        .node_group = adopted.node_groups.items, .count = 2, EXPECTED_MISSING, .since_ms = 1500};
+        .node_group = adopted.node_groups.items, .count = 2, EXPECTED_MISSING, .announced = EXPECTED_MISSING};
     for (size_t i = 0; i < ROWS(sources); i++) {
         CLEANUP(buffer_free) struct buffer text = {0};
-        struct writer writer = {.out = &text};
-        nodes_record_begin(&writer, sources[i]);
-        nodes_record_add(&writer, &(struct expected_node){.name = "db-1"}, EXPECTED_READY);
-        nodes_record_add(&writer, &lacking, EXPECTED_MISSING);
-        nodes_record_end(&writer);
+        struct expected_node entries[] = {{.name = "db-1"}, lacking};
+        nodes_record_write(&text, sources[i], (expected_node_vector){entries, 2, 2}, 1500);
         assert_string_equal(buffer_text(&text), STORED);
     }
     struct nodes_record record;
