@@ -30,13 +30,58 @@ void order_settle(known_writes *writes, int64_t now_ms)
     writes->count = kept;
 }
 
-static bool makes_edits(const struct arrival *arrival, const struct template_edits *edits)
+static struct field_edit *find_edit(field_edits edits, uint32_t field)
 {
-    for (size_t i = 0; i < ORDER_MOST_EDITS && edits->digests[i]; i++) {
-        bool found = false;
-        FOR_EACH (field, arrival->fields)
-            found = found || *field == edits->digests[i];
-        if (!found)
+    FOR_EACH (edit, edits)
+        if (edit->field == field)
+            return edit;
+    return NULL;
+}
+
+static void add_edits(field_edits *edits, const struct arrival *arrival, struct arena *arena)
+{
+    FOR_EACH (field, arrival->fields) {
+        if (field->before == field->after)
+            continue;
+        struct field_edit *known = find_edit(*edits, field->field);
+        if (known)
+            known->after = field->after;
+        else if (edits->count < ORDER_MOST_EDITS)
+            APPEND(arena, *edits, *field);
+    }
+}
+
+/* Whether one of `fields` is changed, and to another value than `edits` give it. */
+static bool contradicts(field_edits fields, field_edits edits)
+{
+    FOR_EACH (field, fields) {
+        const struct field_edit *edit = find_edit(edits, field->field);
+        if (edit && field->before != field->after && field->after != edit->after)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * The same request gives another template once the workload has changed. It still makes all of its edits, and
+ * no others, except that a whole manifest puts back what later writes changed.
+ */
+static bool asks_the_same(const struct known_write *write, const struct arrival *arrival)
+{
+    if (write->to == arrival->to)
+        return true;
+    if (write->from == arrival->from || !write->edits.count)
+        return false;
+    FOR_EACH (edit, write->edits) {
+        const struct field_edit *field = find_edit(arrival->fields, edit->field);
+        if ((field ? field->after : 0) != edit->after)
+            return false;
+    }
+    FOR_EACH (field, arrival->fields) {
+        if (field->before == field->after || find_edit(write->edits, field->field))
+            continue;
+        const struct field_edit *later = find_edit(write->later_edits, field->field);
+        if (!later || later->before != field->after)
             return false;
     }
     return true;
@@ -49,10 +94,26 @@ static bool is_due(const struct known_write *write, const struct arrival *arriva
            late_ms <= (write->to == arrival->to ? ORDER_LATE_MS : LATE_BY_EDITS_MS);
 }
 
-/* A later request for the same template is not overwritten. */
 static bool overwrites_later(const struct known_write *write, const struct arrival *arrival)
 {
-    return write->later.at_ms && write->later_to != arrival->to;
+    return write->taken_back || contradicts(arrival->fields, write->later_edits);
+}
+
+/* An exempt user's write is never recorded. It shows as a value that the waiter did not find at first. */
+static bool overwrites_unrecorded(const struct known_write *write, const struct arrival *arrival)
+{
+    /* The repeat of a delayed review shows only that the first one was given an outdated workload. */
+    bool repeats_delay = write->state == WRITE_WAITS && !is_due(write, arrival);
+    if (write->from == arrival->from || write->follows || repeats_delay)
+        return false;
+    FOR_EACH (field, arrival->fields) {
+        if (field->before == field->after || find_edit(write->later_edits, field->field))
+            continue;
+        const struct field_edit *first = find_edit(write->edits, field->field);
+        if (!first || first->before != field->before)
+            return true;
+    }
+    return false;
 }
 
 static bool is_repeat(const struct known_write *write, const struct arrival *arrival)
@@ -71,10 +132,7 @@ static int likeness(const struct known_write *write, const struct arrival *arriv
     if (write->workload != arrival->workload || write->sender != arrival->sender)
         return 0;
     bool exact = write->to == arrival->to, due = is_due(write, arrival);
-    if (!due && !is_repeat(write, arrival))
-        return 0;
-    /* The same patch gives another template once the workload has changed. */
-    if (!exact && (write->from == arrival->from || !makes_edits(arrival, &write->edits)))
+    if ((!due && !is_repeat(write, arrival)) || !asks_the_same(write, arrival))
         return 0;
     return 1 + 2 * exact + due;
 }
@@ -99,10 +157,7 @@ static struct standing standing_of(const struct known_write *write, const struct
         return (struct standing){0};
     if (write->state == WRITE_SUPERSEDED || overwrites_later(write, arrival))
         return (struct standing){true, write->later};
-    /* The repeat of a delayed review shows only that the first one was given an outdated workload. */
-    bool comparable =
-        !write->follows && !write->later.at_ms && (write->state != WRITE_WAITS || is_due(write, arrival));
-    return (struct standing){.superseded = comparable && write->from != arrival->from};
+    return (struct standing){.superseded = overwrites_unrecorded(write, arrival)};
 }
 
 struct standing order_standing(const known_writes *writes, const struct arrival *arrival)
@@ -120,16 +175,15 @@ static bool follows_unstored(const known_writes *writes, const struct known_writ
     return false;
 }
 
-static void tell_earlier(known_writes *writes, const struct arrival *arrival)
+static void note_later(struct known_write *write, const struct arrival *later, struct arena *arena)
 {
-    FOR_EACH (write, *writes) {
-        bool reached = arrival->reach == REACHES_ALL ||
-                       (arrival->reach == REACHES_OWN_MANAGER && write->manager == arrival->manager);
-        if (write->workload == arrival->workload && reached) {
-            write->later = arrival->name;
-            write->later_to = arrival->to;
-        }
-    }
+    bool had_lost = write->taken_back || contradicts(write->edits, write->later_edits);
+    bool reached = later->reach == REACHES_ALL ||
+                   (later->reach == REACHES_OWN_MANAGER && write->manager == later->manager);
+    write->taken_back = (write->taken_back || reached) && !asks_the_same(write, later);
+    if (reached || (!had_lost && later->from != later->to) || contradicts(later->fields, write->edits))
+        write->later = later->name;
+    add_edits(&write->later_edits, later, arena);
 }
 
 /* Drops `done`, which may be NULL, and the writes that the arrival shows to be stored. */
@@ -166,13 +220,17 @@ struct standing order_record(known_writes *writes, const struct arrival *arrival
                                 arrival->from,
                                 arrival->to,
                                 arrival->version,
-                                known ? known->edits : arrival->edits,
                                 .follows = follows_unstored(writes, known, arrival),
                                 .answered_ms = now_ms,
                                 .due_ms = now_ms + answer.wait_ms};
     if (known) {
+        write.edits = known->edits;
+        write.follows = write.follows || known->follows || known->from != arrival->from;
+        write.taken_back = known->taken_back;
+        write.later_edits = known->later_edits;
         write.later = known->later;
-        write.later_to = known->later_to;
+    } else {
+        add_edits(&write.edits, arrival, arena);
     }
     bool may_return;
     if (standing.superseded) {
@@ -188,8 +246,14 @@ struct standing order_record(known_writes *writes, const struct arrival *arrival
         write.state = waited ? WRITE_ADMITTED_LATE : WRITE_ADMITTED;
         may_return = answer.kind == ANSWER_ADMIT && (known || arrival->from != arrival->to);
     }
-    if (!known && answer.kind != ANSWER_REFUSE)
-        tell_earlier(writes, arrival);
+    FOR_EACH (other, *writes) {
+        if (other->workload != arrival->workload)
+            continue;
+        if (known && is_admitted_change(&write) && answer.kind == ANSWER_ADMIT)
+            other->follows = true;
+        if (!known && answer.kind != ANSWER_REFUSE && arrival->reach != REACHES_NONE)
+            note_later(other, arrival, arena);
+    }
     forget(writes, known, arrival);
     if (may_return)
         remember(writes, write, arena);

@@ -2,7 +2,7 @@
  * Keeps a change that waited from overwriting a later one to the same workload.
  *
  * A resend carries no mark, so it is told from a new request by who sends it, what it asks for and when it
- * comes: a client does not resend before the time that it was given.
+ * comes: a client does not resend before the time that it was given. Whatever is in doubt is admitted.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 
 enum {
     ORDER_MOST_WRITES = 500,
-    ORDER_MOST_EDITS = 4,
+    ORDER_MOST_EDITS = 32,
     ORDER_LONGEST_MANAGER = 64,
 };
 /* Stands for the template of a workload that does not exist. */
@@ -28,24 +28,26 @@ struct write_name {
     char manager[ORDER_LONGEST_MANAGER + 1];
 };
 
-/* Digests of the first few fields that a write sets in the template, with their values; then zeroes. */
-struct template_edits {
-    uint64_t digests[ORDER_MOST_EDITS];
+/* What a write does to one field of the template, as digests. A value of 0 means that the field is absent. */
+struct field_edit {
+    uint32_t field, before, after;
 };
+typedef VECTOR(struct field_edit) field_edits;
 
+/* Which waiting changes a write takes back, besides those that would overwrite its edits. */
 enum arrival_reach {
-    REACHES_NONE,        /* it says nothing about which template should run */
-    REACHES_OWN_MANAGER, /* it asks for the current template, which takes back its manager's other wishes */
-    REACHES_ALL,         /* it changes the template */
+    REACHES_NONE,        /* it leaves the template alone, or will not be stored */
+    REACHES_FIELDS,      /* a patch says nothing about other fields */
+    REACHES_OWN_MANAGER, /* an apply states all that its manager wants */
+    REACHES_ALL,         /* a rollback or a creation states the whole template */
 };
 
 /* One review of a write. Digests of templates leave out restartedAt, since a restart overwrites nothing. */
 struct arrival {
     uint64_t workload, sender, manager;
-    uint64_t from, to; /* templates */
-    uint64_t version;  /* of the workload that it was applied to */
-    struct template_edits edits;
-    SLICE(uint64_t) fields; /* all of the new template's, as in `edits` */
+    uint64_t from, to;  /* templates */
+    uint64_t version;   /* of the workload that it was applied to */
+    field_edits fields; /* all of both templates, also those that it leaves as they are */
     enum arrival_reach reach;
     struct write_name name;
 };
@@ -55,12 +57,13 @@ enum write_state { WRITE_WAITS, WRITE_ADMITTED, WRITE_ADMITTED_LATE, WRITE_SUPER
 /* A request that may be reviewed again, as it was at its last review. */
 struct known_write {
     uint64_t workload, sender, manager, from, to, version;
-    struct template_edits edits;
+    field_edits edits; /* at its first review; at most ORDER_MOST_EDITS, like `later_edits` */
     enum write_state state;
-    bool follows; /* an earlier write was about to be stored, so `from` may change with no later one */
+    bool follows;    /* an earlier write may be what changes the template under it */
+    bool taken_back; /* by a later write's reach */
     int64_t answered_ms, due_ms;
-    struct write_name later; /* the last write that reached it, and the template that this asked for */
-    uint64_t later_to;
+    field_edits later_edits; /* of all later writes together */
+    struct write_name later; /* the one of them to name in a refusal */
 };
 typedef VECTOR(struct known_write) known_writes;
 

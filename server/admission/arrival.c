@@ -5,52 +5,66 @@
 #include "policy/base/hash.h"
 #include "policy/outcome/tracked_rollout.h"
 
-typedef VECTOR(uint64_t) digest_vector;
+#define RESTARTED_AT "kubectl.kubernetes.io/restartedAt"
 
-/* A patch finds a list's items by name, so their position does not count. The parser bounds the depth. */
-static void add_fields(digest_vector *fields, const struct json *value, uint64_t path, struct arena *arena)
+/* Where a value is. A patch finds a list's items by name, so only the position of plain values counts. */
+struct field_path {
+    uint64_t digest, position;
+    bool in_old_object;
+};
+
+/* The parser bounds the depth. */
+static void add_fields(field_edits *fields, const struct json *value, struct field_path path,
+                       struct arena *arena)
 {
     if (json_type(value) != JSON_OBJECT && json_type(value) != JSON_ARRAY) {
         int64_t number = 0;
         if (!json_integer(value, &number))
             number = json_is_true(value);
-        APPEND(arena, *fields, hash_mix(hash_text(path, json_string(value)), (uint64_t)number));
+        struct field_edit field = {.field = (uint32_t)path.digest};
+        *(path.in_old_object ? &field.before : &field.after) =
+            (uint32_t)hash_mix(hash_text(path.position, json_string(value)), (uint64_t)number);
+        APPEND(arena, *fields, field);
         return;
     }
+    uint64_t position = 0;
     JSON_FOR_EACH (member, value) {
         const char *key = json_key(member) ? json_key(member) : json_string(json_get(member, "name"));
-        add_fields(fields, member, hash_text(path, key), arena);
+        struct field_path inner = {hash_text(path.digest, key), key ? 0 : position++, path.in_old_object};
+        if (!text_equal(key, RESTARTED_AT))
+            add_fields(fields, member, inner, arena);
     }
 }
 
-static int compare_digests(const void *a, const void *b)
+static int compare_fields(const void *a, const void *b)
 {
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    const struct field_edit *left = a, *right = b;
+    return (left->field > right->field) - (left->field < right->field);
 }
 
-static digest_vector template_fields(const struct json *workload, struct arena *arena)
+/* Each field once. The items of a list without names share their fields. */
+static field_edits fields_under(const struct review *review, const char *path, struct arena *arena)
 {
-    digest_vector fields = {0};
-    const struct json *template = json_at(workload, "spec.template");
-    if (template)
-        add_fields(&fields, template, 0, arena);
-    if (fields.count)
-        qsort(fields.items, fields.count, sizeof *fields.items, compare_digests);
+    field_edits fields = {0};
+    const struct json *before = json_at(review->old_object, path), *after = json_at(review->object, path);
+    if (before)
+        add_fields(&fields, before, (struct field_path){.in_old_object = true}, arena);
+    if (after)
+        add_fields(&fields, after, (struct field_path){0}, arena);
+    if (!fields.count)
+        return fields;
+    qsort(fields.items, fields.count, sizeof *fields.items, compare_fields);
+    struct field_edit *last = fields.items;
+    for (size_t i = 1; i < fields.count; i++) {
+        if (fields.items[i].field == last->field) {
+            last->before += fields.items[i].before;
+            last->after += fields.items[i].after;
+        } else {
+            *++last = fields.items[i];
+        }
+    }
+    fields.count = (size_t)(last - fields.items) + 1;
     return fields;
-}
-
-static struct template_edits edits_between(digest_vector before, digest_vector after)
-{
-    struct template_edits edits = {0};
-    size_t count = 0, old = 0;
-    FOR_EACH (field, after) {
-        while (old < before.count && before.items[old] < *field)
-            old++;
-        if (count < ORDER_MOST_EDITS && (old == before.count || before.items[old] != *field))
-            edits.digests[count++] = *field;
-    }
-    return edits;
 }
 
 static uint64_t template_digest(const struct workload *workload)
@@ -72,18 +86,17 @@ static bool is_apply(const struct review *review)
     return false;
 }
 
-static uint64_t content_digest(const struct json *workload, struct arena *arena)
+static bool changes_nothing(const struct review *review, struct arena *arena)
 {
     static const char *const PARTS[] = {"spec", "metadata.labels", "metadata.annotations",
                                         "metadata.finalizers", "metadata.ownerReferences"};
-    digest_vector fields = {0};
-    for (size_t i = 0; i < COUNT_OF(PARTS); i++)
-        if (json_at(workload, PARTS[i]))
-            add_fields(&fields, json_at(workload, PARTS[i]), i, arena);
-    uint64_t digest = 0;
-    FOR_EACH (field, fields)
-        digest += *field;
-    return digest;
+    for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
+        field_edits fields = fields_under(review, PARTS[i], arena);
+        FOR_EACH (field, fields)
+            if (field->before != field->after)
+                return false;
+    }
+    return true;
 }
 
 static enum arrival_reach reach_of(const struct question *question, struct change change, enum rule rule,
@@ -93,12 +106,15 @@ static enum arrival_reach reach_of(const struct question *question, struct chang
     /* A creation is reviewed before the API server finds that the name is taken. */
     if (!change.current && cluster_find(question->evidence->cluster, review->kind, review->ns, review->name))
         return REACHES_NONE;
-    if (rule == RULE_ROLLBACK || template_digest(change.current) != template_digest(change.desired))
+    if (!change.current || rule == RULE_ROLLBACK)
         return REACHES_ALL;
-    /* A patch back to the current template changes nothing at all, unlike a scale or a new label. */
-    bool restates = is_apply(review) ||
-                    content_digest(review->object, arena) == content_digest(review->old_object, arena);
-    return restates ? REACHES_OWN_MANAGER : REACHES_NONE;
+    if (is_apply(review))
+        return REACHES_OWN_MANAGER;
+    if (template_digest(change.current) != template_digest(change.desired))
+        return REACHES_FIELDS;
+    /* A patch that changes nothing supersedes nothing, but it may be a resend, to be awaited no longer. */
+    bool restarts = change.current->pod.identity.restart != change.desired->pod.identity.restart;
+    return !restarts && changes_nothing(review, arena) ? REACHES_FIELDS : REACHES_NONE;
 }
 
 struct arrival arrival_of(const struct question *question, struct change change, enum rule rule,
@@ -106,7 +122,6 @@ struct arrival arrival_of(const struct question *question, struct change change,
 {
     const struct review *review = question->review;
     uint64_t manager = hash_text(0, review->field_manager), sender = hash_text(manager, review->user);
-    digest_vector fields = template_fields(review->object, arena);
     struct arrival arrival = {
         .workload = hash_text(hash_text(0, KINDS[review->kind].name), review->name),
         .sender = sender,
@@ -114,8 +129,7 @@ struct arrival arrival_of(const struct question *question, struct change change,
         .from = template_digest(change.current),
         .to = template_digest(change.desired),
         .version = hash_text(0, json_string(json_at(review->old_object, "metadata.resourceVersion"))),
-        .edits = edits_between(template_fields(review->old_object, arena), fields),
-        .fields = {fields.items, fields.count},
+        .fields = fields_under(review, "spec.template", arena),
         .reach = reach_of(question, change, rule, arena),
         .name = {question->now_ms, template_tag(change.desired)},
     };

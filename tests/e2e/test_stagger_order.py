@@ -8,12 +8,14 @@ import pytest
 
 from harness import objects
 from harness.wait import until
+from test_recovery import CHART
 from test_stagger import GROUP, INTERVAL, LEASE, SLOT, app, configured, create, outcomes, prepare
 from test_stagger import replicas  # noqa: F401
 
 SUPERSEDED = "was superseded while it waited"
 # With the next turn an hour away, the first waiter comes back after half of maxWait and is admitted.
 WAIT = {"maxWait": "13s"}
+DUE_COLUMN = 10
 
 
 def image(version):
@@ -37,10 +39,13 @@ def kubectl(cluster, *arguments):
     return cluster.kubectl("-n", "shop", *arguments, check=False)
 
 
+def patch(cluster, name, change):
+    return kubectl(cluster, "patch", "deployment", name, "-p", json.dumps(change))
+
+
 def set_image(cluster, name, version):
     container = {"name": objects.container()["name"], "image": image(version)}
-    patch = {"spec": {"template": {"spec": {"containers": [container]}}}}
-    return kubectl(cluster, "patch", "deployment", name, "-p", json.dumps(patch))
+    return patch(cluster, name, {"spec": {"template": {"spec": {"containers": [container]}}}})
 
 
 def with_env(item):
@@ -55,17 +60,19 @@ def overriding(item):
 
 
 class Scene:
-    """Workloads at version 1, after version 0, whose next rollout is told to wait 6 s."""
+    """Workloads at version 1, whose next rollout is told to wait 6 s."""
 
     def __init__(self, cluster, start, tmp_path):
         self.cluster, self.start, self.tmp_path = cluster, start, tmp_path
+        prepare(cluster, {})
+
+    def deploy(self, names, version):
+        self.cluster.kubectl_apply(objects.listing([member(name, version) for name in names]))
+        for name in names:
+            self.cluster.wait_finished(app(name))
 
     def begin(self, names):
-        prepare(self.cluster, {})
-        for version in (0, 1):
-            self.cluster.kubectl_apply(objects.listing([member(name, version) for name in names]))
-            for name in names:
-                self.cluster.wait_finished(app(name))
+        self.deploy([name for name in names if not name.startswith("helm")], 1)
         groups = [{"name": name, "interval": "1h"} for name in names]
         flags = configured(self.tmp_path, groups=groups, **WAIT)
         config = json.loads(flags[1].read_text())
@@ -76,6 +83,20 @@ class Scene:
 
     def apply(self, item, *flags):
         return self.cluster.kubectl_apply(item, *flags, check=False)
+
+    def upgrade(self, name, version=2):
+        """A release of two workloads, by the Helm whose major version ends its name."""
+        values = self.tmp_path / f"{name}.json"
+        items = {each: app(each, version, annotations={GROUP: name}) for each in (name, f"{name}-b")}
+        values.write_text(json.dumps({"objects": items}))
+        return self.cluster.helm(int(name[-1]), "upgrade", "--install", name, CHART, "-n", "shop",
+                                 "-f", values, check=False)
+
+    def wait_until_resends_are_due(self):
+        lease = self.cluster.api.get("Lease", "berth-order.shop", LEASE[2])
+        writes = json.loads(lease["metadata"]["annotations"]["berth/staggerOrder"])["writes"]
+        due_ms = max(write[DUE_COLUMN] for write in writes)
+        until(lambda: time.time() * 1000 >= due_ms, "the time of the resends")
 
     def race(self, cases):
         """Each case is a write that waits, and one that comes meanwhile. Gives their results by workload."""
@@ -104,20 +125,38 @@ def test_the_later_change_stands_and_the_waiter_is_told(cluster, scene):
     def v2(name):
         return scene.apply(member(name, 2))
 
+    def replace(name):
+        item = live(cluster, name)
+        item["spec"]["template"]["spec"]["containers"][0]["image"] = image(2)
+        return cluster.kubectl("replace", "-f", "-", stdin=json.dumps(item), check=False)
+
+    def undo(name):
+        return kubectl(cluster, "rollout", "undo", f"deployment/{name}")
+
+    def undo_and_apply_more(name):
+        assert undo(name).returncode == 0
+        scene.wait_until_resends_are_due()
+        return scene.apply(with_env(member(name, 2)))
+
+    scene.deploy(["undo", "gave-up"], 0)
     outsider = "--as=system:serviceaccount:billing:ci", "--as-group=system:masters"
     operator = "--as=operator", "--as-group=system:masters"
     results = scene.race({
         "newer": (v2, lambda name: scene.apply(member(name, 3), *outsider)),
-        "undo": (v2, lambda name: kubectl(cluster, "rollout", "undo", f"deployment/{name}")),
+        "undo": (v2, undo),
         "override": (v2, lambda name: scene.apply(overriding(with_env(member(name, 3))))),
-        "patch-back": (lambda name: set_image(cluster, name, 2), lambda name: set_image(cluster, name, 1)),
+        "patch": (lambda name: set_image(cluster, name, 2), lambda name: set_image(cluster, name, 3)),
         "apply-back": (lambda name: scene.apply(member(name, 2), "--server-side", "--force-conflicts"),
                        lambda name: scene.apply(member(name, 1), "--server-side")),
         "exempt": (v2, lambda name: scene.apply(member(name, 3), *operator)),
+        "version": (replace, lambda name: kubectl(cluster, "label", "deployment", name, "team=a")),
+        "gave-up": (lambda name: scene.apply(member(name, 2), "--request-timeout=2s"), undo_and_apply_more),
     })
     assert {name: running(cluster, name) for name in results} == {
-        "newer": image(3), "undo": image(0), "override": image(3), "patch-back": image(1),
-        "apply-back": image(1), "exempt": image(3)}
+        "newer": image(3), "undo": image(0), "override": image(3), "patch": image(3),
+        "apply-back": image(1), "exempt": image(3), "version": image(1), "gave-up": image(2)}
+    assert "the object has been modified" in results.pop("version").stderr
+    assert "deadline exceeded" in results.pop("gave-up").stderr
     for name, result in results.items():
         assert result.returncode == 1 and f"shop/{name} {SUPERSEDED}" in result.stderr, result.stderr
     later = until(lambda: [line for server in scene.servers
@@ -132,42 +171,38 @@ def test_the_later_change_stands_and_the_waiter_is_told(cluster, scene):
     assert running(cluster, "undo") == image(2)
 
 
-def test_a_write_that_asks_for_no_other_template_supersedes_nothing(cluster, scene):
+def test_a_waiter_that_overwrites_nothing_is_admitted(cluster, scene):
     def v2(name):
         return set_image(cluster, name, 2)
 
-    def patch(change):
-        return lambda name: kubectl(cluster, "patch", "deployment", name, "-p", json.dumps(change))
+    def reload(name):
+        return patch(cluster, name, {"spec": {"template": {"metadata": {"annotations": {"reloaded": "1"}}}}})
 
+    def scale(name):
+        return kubectl(cluster, "scale", "deployment", name, "--replicas=2")
+
+    with ThreadPoolExecutor() as pool:
+        for result in pool.map(lambda name: scene.upgrade(name, 1), ("helm3", "helm4", "helm-scale4")):
+            assert result.returncode == 0, result.stderr
     results = scene.race({
-        "scale": (v2, lambda name: kubectl(cluster, "scale", "deployment", name, "--replicas=2")),
-        "replicas": (v2, patch({"spec": {"replicas": 2}})),
-        "label": (v2, patch({"metadata": {"labels": {"team": "a"}}})),
+        "scale": (v2, scale),
+        "no-change": (v2, lambda name: patch(cluster, name, {"spec": {"replicas": 1}})),
         "dry-run": (v2, lambda name: scene.apply(member(name, 3), "--dry-run=server")),
         "restart": (v2, lambda name: kubectl(cluster, "rollout", "restart", f"deployment/{name}")),
         "same": (v2, v2),
+        "env": (v2, lambda name: kubectl(cluster, "set", "env", f"deployment/{name}", "LEVEL=debug")),
+        "helm3": (scene.upgrade, reload),
+        "helm4": (scene.upgrade, reload),
+        "helm-scale4": (scene.upgrade, scale),
     })
+    conflict = results.pop("helm-scale4").stderr
+    assert ".spec.replicas" in conflict and SUPERSEDED not in conflict
     for name, result in results.items():
         assert (result.returncode, running(cluster, name)) == (0, image(2)), result.stderr
-
-
-def test_a_waiting_client_can_lose_its_change_by_its_own_terms(cluster, scene):
-    def replace(name):
-        item = live(cluster, name)
-        item["spec"]["template"]["spec"]["containers"][0]["image"] = image(2)
-        return cluster.kubectl("replace", "-f", "-", stdin=json.dumps(item), check=False)
-
-    def label(name):
-        return kubectl(cluster, "label", "deployment", name, "team=a")
-
-    results = scene.race({
-        "version": (replace, label),
-        "timeout": (lambda name: scene.apply(member(name, 2), "--request-timeout=2s"), label),
-    })
-    assert "the object has been modified" in results["version"].stderr
-    assert "deadline exceeded" in results["timeout"].stderr
-    for name, result in results.items():
-        assert (result.returncode, running(cluster, name)) == (1, image(1))
+    assert live(cluster, "env")["spec"]["template"]["spec"]["containers"][0]["env"]
+    for name in ("helm3", "helm4"):
+        assert live(cluster, name)["spec"]["template"]["metadata"]["annotations"] == {"reloaded": "1"}
+        assert running(cluster, f"{name}-b") == image(2)
 
 
 def test_a_change_that_waits_for_its_clock_slot_is_superseded_too(cluster, replicas):  # noqa: F811

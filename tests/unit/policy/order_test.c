@@ -1,14 +1,16 @@
-/* Clients that write to one workload and resend as kubectl does. A template is an image and a setting. */
+/* Clients that write to one workload and resend as kubectl does. */
 #include "policy/stagger/order.h"
 
 #include "testing.h"
 
 #define START_MS INT64_C(1800000000000)
-enum { MOST_CLIENTS = 12, SEEDS = 3000, LATENCY_MS = 200, IMAGES = 100 };
+enum { MOST_CLIENTS = 12, SEEDS = 3000, LATENCY_MS = 200, FIELDS = 3 };
 
 struct client {
-    uint64_t sender, image;
-    uint64_t setting; /* 0 for a patch of the image alone */
+    /* A character for each field of the template: its value, '-' to remove it, or '.' to leave it alone. */
+    char asks[FIELDS + 1];
+    enum arrival_reach reach; /* a patch, if not given */
+    uint64_t sender, manager;
     int64_t first_ms, next_ms, delays;
     bool done, superseded;
 };
@@ -16,35 +18,55 @@ struct client {
 struct world {
     struct arena arena;
     known_writes writes;
-    uint64_t image, setting, version;
+    char template[FIELDS + 1];
+    uint64_t version;
 };
 
 static struct world new_world(void)
 {
-    return (struct world){.image = 1, .setting = IMAGES};
+    return (struct world){.template = "11-"};
+}
+
+static void store(struct world *world, struct client client)
+{
+    for (size_t i = 0; i < FIELDS; i++)
+        if (client.asks[i] != '.')
+            world->template[i] = client.asks[i];
+    world->version++;
+}
+
+static uint32_t value_of(char value)
+{
+    return value == '-' ? 0 : (uint32_t)value;
 }
 
 static struct standing review(struct world *world, struct client client, int64_t now_ms, int64_t delay_ms)
 {
-    uint64_t fields[] = {client.image, client.setting ? client.setting : world->setting};
+    struct world after = *world;
+    store(&after, client);
     struct arrival arrival = {.sender = client.sender,
-                              .from = world->image + world->setting,
-                              .to = fields[0] + fields[1],
+                              .manager = client.manager,
                               .version = world->version,
-                              .edits = {{client.image, client.setting}},
-                              .fields = {fields, 2},
-                              .name = {.at_ms = now_ms, .tag = (uint32_t)client.image}};
-    arrival.reach = arrival.from == arrival.to ? REACHES_OWN_MANAGER : REACHES_ALL;
+                              .reach = client.reach ? client.reach : REACHES_FIELDS,
+                              .name = {.at_ms = now_ms}};
+    memcpy(arrival.name.manager, client.asks, FIELDS);
+    for (uint32_t i = 0; i < FIELDS; i++) {
+        struct field_edit field = {i, value_of(world->template[i]), value_of(after.template[i])};
+        arrival.from = arrival.from << 8 | field.before;
+        arrival.to = arrival.to << 8 | field.after;
+        if (field.before || field.after)
+            APPEND(&world->arena, arrival.fields, field);
+    }
     order_settle(&world->writes, now_ms);
     struct order_answer answer = {delay_ms ? ANSWER_DELAY : ANSWER_ADMIT, delay_ms};
     return order_record(&world->writes, &arrival, answer, now_ms, &world->arena);
 }
 
-static void store(struct world *world, struct client client)
+static bool changes(const struct world *world, struct client client)
 {
-    world->image = client.image;
-    world->setting = client.setting ? client.setting : world->setting;
-    world->version++;
+    struct world after = *world;
+    store(&after, client);
+    return !text_equal(after.template, world->template);
 }
 
 static struct client *next_client(struct client *clients, size_t count)
@@ -56,15 +78,28 @@ static struct client *next_client(struct client *clients, size_t count)
     return next;
 }
 
-/* Nothing tells a new request from the same sender's resend or repeated review at the same moment. */
-static bool has_a_double(const struct client *clients, const struct client *client, const int64_t *asked_ms)
+/* Each sets a value of its own: in one field by a patch, or in the first field of a whole manifest. */
+static struct client random_client(uint64_t *seed, size_t number, int64_t first_ms)
 {
-    for (const struct client *other = clients; other < client; other++)
-        if (other->image == client->image &&
-            (client->first_ms - asked_ms[other - clients] <= ORDER_REPEAT_MS ||
-             (!other->done &&
-              (other->next_ms - client->first_ms < SECOND_MS || !other->setting || !client->setting))))
-            return true;
+    struct client client = {"...", .first_ms = first_ms, .next_ms = first_ms};
+    int64_t field = random_between(seed, 0, FIELDS);
+    if (field == FIELDS) {
+        client.reach = REACHES_OWN_MANAGER;
+        client.manager = 1;
+        client.asks[1] = (char)random_between(seed, '1', '2');
+        client.asks[2] = '-';
+    }
+    client.asks[field % FIELDS] = (char)('a' + number);
+    client.delays = random_between(seed, 0, 3);
+    return client;
+}
+
+static bool is_contradicted(const struct client *client, const struct client *end)
+{
+    for (const struct client *later = client + 1; later < end; later++)
+        for (size_t i = 0; i < FIELDS; i++)
+            if (client->asks[i] != '.' && later->asks[i] != '.' && later->asks[i] != client->asks[i])
+                return true;
     return false;
 }
 
@@ -72,43 +107,35 @@ static int play(uint64_t seed)
 {
     struct world world = new_world();
     struct client clients[MOST_CLIENTS];
-    int64_t asked_ms[MOST_CLIENTS] = {0}, arrival_ms = START_MS;
-    size_t count = (size_t)random_between(&seed, 1, MOST_CLIENTS);
+    int64_t arrival_ms = START_MS;
+    size_t count = (size_t)random_between(&seed, 1, MOST_CLIENTS), arrived = 0;
     for (size_t i = 0; i < count; i++) {
         arrival_ms += random_between(&seed, 1, 4000);
-        clients[i] = (struct client){.first_ms = arrival_ms, .next_ms = arrival_ms};
-        clients[i].image = (uint64_t)random_between(&seed, 1, 4);
-        clients[i].setting = (uint64_t)random_between(&seed, 0, 2) * IMAGES;
-        clients[i].delays = random_between(&seed, 0, 3);
+        clients[i] = random_client(&seed, i, arrival_ms);
     }
     int refused = 0;
-    const struct client *newest_stored = clients;
     for (struct client *client; (client = next_client(clients, count));) {
         int64_t now_ms = client->next_ms;
-        bool first = now_ms == client->first_ms;
-        if (first && has_a_double(clients, client, asked_ms))
-            client->sender = (uint64_t)(client - clients);
-        asked_ms[client - clients] = now_ms;
-        bool changes = client->image != world.image || (client->setting && client->setting != world.setting);
-        int64_t delay_ms = changes && client->delays-- > 0 ? random_between(&seed, 2, 9) * SECOND_MS : 0;
+        arrived += now_ms == client->first_ms;
+        int64_t delay_ms =
+            changes(&world, *client) && client->delays-- > 0 ? random_between(&seed, 2, 9) * SECOND_MS : 0;
         client->superseded = review(&world, *client, now_ms, delay_ms).superseded;
         if (random_between(&seed, 0, 3) == 0) {
             world.version++; /* its status changed, so the API server asks again */
             assert_int_equal(review(&world, *client, now_ms, delay_ms).superseded, client->superseded);
         }
-        assert_false(first && client->superseded);
+        assert_true(!client->superseded || is_contradicted(client, clients + arrived));
         refused += client->superseded;
         client->done = client->superseded || !delay_ms;
         client->next_ms += delay_ms + random_between(&seed, 0, LATENCY_MS);
-        if (client->done && !client->superseded) {
+        if (client->done && !client->superseded)
             store(&world, *client);
-            newest_stored = client > newest_stored ? client : newest_stored;
-        }
     }
-    const struct client *last = &clients[count - 1];
-    assert_ptr_equal(newest_stored, last);
-    assert_int_equal(world.image, last->image);
-    assert_true(!last->setting || world.setting == last->setting);
+    /* A value that no later client contradicts stands. */
+    for (const struct client *client = clients; client < clients + count; client++)
+        for (size_t i = 0; i < FIELDS; i++)
+            if (client->asks[i] >= 'a' && !is_contradicted(client, clients + count))
+                assert_int_equal(world.template[i], client -> asks[i]);
     arena_free(&world.arena);
     return refused;
 }
@@ -122,26 +149,90 @@ static void the_last_change_to_arrive_stands(void **state)
     assert_true(refused > SEEDS);
 }
 
-static const struct client V2 = {.image = 2}, V3 = {.image = 3};
+static const struct client V2 = {.asks = "2.."}, V3 = {.asks = "3.."};
+
+#define PATCH(fields)                                                                                        \
+    {                                                                                                        \
+        .asks = fields, .manager = 2                                                                         \
+    }
+#define APPLY(fields)                                                                                        \
+    {                                                                                                        \
+        .asks = fields, .reach = REACHES_OWN_MANAGER                                                         \
+    }
+#define OTHERS_APPLY(fields)                                                                                 \
+    {                                                                                                        \
+        .asks = fields, .reach = REACHES_OWN_MANAGER, .manager = 1                                           \
+    }
+#define UNDO(fields)                                                                                         \
+    {                                                                                                        \
+        .asks = fields, .reach = REACHES_ALL, .manager = 2                                                   \
+    }
+
+static void a_request_is_refused_only_if_it_waited_and_would_undo_a_later_one(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *name;
+        struct client waiter, later[2];
+        const char *comes; /* at the time of the resend, from the waiter's sender */
+        const char *by;    /* NULL if it is admitted */
+    } CASES[] = {
+        {"a patch that changes nothing", PATCH("2.."), {PATCH("1..")}, "2..", NULL},
+        {"the same patch", PATCH("2.."), {PATCH("2..")}, "2..", NULL},
+        {"a part of the same patch", PATCH("22."), {PATCH("2..")}, "22.", NULL},
+        {"another field", PATCH("2.."), {PATCH("..1")}, "2..", NULL},
+        {"another field's removal", APPLY("2.."), {PATCH(".-.")}, "2..", NULL},
+        {"another manager's field", APPLY("21."), {OTHERS_APPLY("..1")}, "21.", NULL},
+        {"the same apply after a patch", APPLY("21."), {PATCH("..1"), APPLY("21.")}, "21.", NULL},
+        {"asked for again", PATCH("2.."), {PATCH("3.."), PATCH("2..")}, "2..", NULL},
+        {"a new manifest with more", APPLY("21."), {UNDO("01-")}, "211", NULL},
+        {"a new manifest with less", APPLY("22."), {UNDO("01-")}, "21.", NULL},
+        {"a new manifest after a removal", APPLY(".-."), {UNDO("01-")}, "3..", NULL},
+        {"a new manifest with the removal", APPLY(".-."), {UNDO("01-")}, "3-.", NULL},
+        {"the same field", PATCH("2.."), {PATCH("3.."), PATCH("..1")}, "2..", "3.."},
+        {"the same field, second", PATCH("2.."), {PATCH("..1"), PATCH("3..")}, "2..", "3.."},
+        {"a removal of what was set", PATCH(".-."), {PATCH(".21")}, ".-.", ".21"},
+        {"a field that its manifest states", APPLY("21."), {PATCH(".21")}, "21.", ".21"},
+        {"the next commit", APPLY("22."), {APPLY("321")}, "22.", "321"},
+        {"its manager's apply without it", APPLY("..1"), {APPLY("11-")}, "..1", "11-"},
+        {"a rollback of other fields", PATCH("..1"), {UNDO("01-"), PATCH(".2.")}, "..1", "01-"},
+    };
+    for (size_t row = 0; row < ROWS(CASES); row++) {
+        struct world world = new_world();
+        struct client client = CASES[row].waiter;
+        review(&world, client, START_MS, 10000);
+        for (int i = 0; i < 2 && CASES[row].later[i].asks[0]; i++) {
+            assert_false(review(&world, CASES[row].later[i], START_MS + 2000 * (i + 1), 0).superseded);
+            store(&world, CASES[row].later[i]);
+        }
+        memcpy(client.asks, CASES[row].comes, FIELDS);
+        struct standing standing = review(&world, client, START_MS + 10000, 0);
+        if (!text_equal(standing.superseded ? standing.by.manager : "no",
+                        CASES[row].by ? CASES[row].by : "no"))
+            fail_msg("%s: superseded %d, by '%s'", CASES[row].name, standing.superseded, standing.by.manager);
+        arena_free(&world.arena);
+    }
+}
 
 static void only_a_request_at_the_time_of_the_resend_is_refused(void **state)
 {
     (void)state;
     static const struct {
         int64_t after_ms;
-        uint64_t sender, image;
+        uint64_t sender;
+        char image;
         bool superseded;
-    } CASES[] = {{300, 0, 2, false},   {9000, 0, 2, false},  {10000, 0, 2, true}, {39000, 0, 2, true},
-                 {41000, 0, 2, false}, {10000, 7, 2, false}, {10000, 0, 4, false}};
+    } CASES[] = {{300, 0, '2', false},   {9000, 0, '2', false},  {10000, 0, '2', true}, {39000, 0, '2', true},
+                 {41000, 0, '2', false}, {10000, 7, '2', false}, {10000, 0, '4', false}};
     for (size_t row = 0; row < ROWS(CASES); row++) {
         struct world world = new_world();
         review(&world, V2, START_MS, 10000);
         review(&world, V3, START_MS + 100, 0);
         store(&world, V3);
-        struct client client = {.sender = CASES[row].sender, .image = CASES[row].image};
+        struct client client = {.sender = CASES[row].sender, .asks = {CASES[row].image, '.', '.'}};
         struct standing standing = review(&world, client, START_MS + CASES[row].after_ms, 0);
         assert_int_equal(standing.superseded, CASES[row].superseded);
-        assert_int_equal(standing.by.tag, standing.superseded ? 3 : 0);
+        assert_string_equal(standing.by.manager, standing.superseded ? "3.." : "");
         arena_free(&world.arena);
     }
 }
@@ -170,6 +261,16 @@ static void a_write_that_was_never_reviewed_supersedes(void **state)
     arena_free(&world.arena);
 }
 
+static void a_write_to_other_fields_that_was_never_reviewed_supersedes_nothing(void **state)
+{
+    (void)state;
+    struct world world = new_world();
+    review(&world, V2, START_MS, 10000);
+    store(&world, (struct client){.asks = ".-1"});
+    assert_false(review(&world, V2, START_MS + 10000, 0).superseded);
+    arena_free(&world.arena);
+}
+
 static void a_waiter_that_is_overtaken_before_it_is_stored_is_superseded(void **state)
 {
     (void)state;
@@ -186,6 +287,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_last_change_to_arrive_stands),
+        cmocka_unit_test(a_request_is_refused_only_if_it_waited_and_would_undo_a_later_one),
+        cmocka_unit_test(a_write_to_other_fields_that_was_never_reviewed_supersedes_nothing),
         cmocka_unit_test(only_a_request_at_the_time_of_the_resend_is_refused),
         cmocka_unit_test(an_earlier_write_that_is_stored_or_reviewed_late_supersedes_nothing),
         cmocka_unit_test(a_write_that_was_never_reviewed_supersedes),
