@@ -7,8 +7,8 @@
 #include "policy/cluster/evidence.h"
 #include "policy/workloads/needs.h"
 #include "server/admission/capacity.h"
-#include "server/admission/decision.h"
-#include "server/admission/holds.h"
+#include "server/admission/question.h"
+#include "server/admission/reservations.h"
 #include "server/admission/turn_metrics.h"
 #include "server/admission/turns.h"
 #include "server/audit/line.h"
@@ -32,19 +32,19 @@ static const struct metric DURATION = {
 
 struct admission {
     struct admission_setup setup;
-    struct holds *holds;
-    struct claims claims;
+    struct reservations *reservations;
+    struct lease_updates updates;
     struct capacity capacity;
 };
 
 /* One review on its way. */
-struct request {
+struct review_context {
     struct admission *admission;
     const struct config *config;
     struct arena *arena;
     int64_t now_ms, started_us;
     struct review review;
-    struct decision decision;
+    struct review_result result;
     struct allowance allowance;
     bool starved; /* it could not be parsed, through no fault of its own */
     bool evidence_dated;
@@ -57,7 +57,7 @@ struct request {
     /* What the next one is told. */
     object_list overlay;
     kind_set reread;
-    const char *doubt, *turn_doubt;
+    const char *unconfirmed, *no_wait; /* as in struct admission_request */
     char lapse[128];
 };
 
@@ -69,48 +69,49 @@ static const char *version_of(const struct namespace_object *ns)
 }
 
 /* The caller has a worker. */
-static void decide(struct request *request)
+static void decide(struct review_context *request)
 {
     struct admission *admission = request->admission;
     const struct config *config = request->config;
     struct cache_view view;
-    struct hold_loan loan;
+    struct reservation_loan loan;
     cache_read(admission->setup.cache, (struct age_limits){config->live_max_age_ms, config->saved_max_age_ms},
                &view);
     view.evidence.overlay = request->overlay;
-    view.evidence.held =
-        holds_borrow(admission->holds, view.evidence.cluster, &request->review, &loan, request->arena);
+    view.evidence.held = reservations_borrow(admission->reservations, view.evidence.cluster, &request->review,
+                                             &loan, request->arena);
     struct question question = {.review = &request->review,
                                 .evidence = &view.evidence,
                                 .view = &view,
                                 .config = config,
                                 .own_namespace = admission->setup.own_namespace,
-                                .doubt = request->doubt,
-                                .turn_doubt = request->turn_doubt,
+                                .cannot_write = admission->setup.dry_run,
+                                .unconfirmed = request->unconfirmed,
+                                .no_wait = request->no_wait,
                                 .now_ms = request->now_ms};
-    request->decision = decision_make(&question, request->arena);
+    request->result = question_decide(&question, request->arena);
     request->evidence_dated = view.dated;
     request->evidence_age_ms = view.age_ms;
     request->lapsed = view.lapsed;
     snprintf(request->ns_version, sizeof request->ns_version, "%s",
              version_of(evidence_find(&view.evidence, KIND_NAMESPACE, "", request->review.ns)));
     cache_release(admission->setup.cache);
-    holds_return(&loan);
+    reservations_return(&loan);
 }
 
-static void decide_again(struct request *request)
+static void decide_again(struct review_context *request)
 {
     allowance_take_worker(&request->allowance);
     decide(request);
     allowance_return_worker(&request->allowance);
 }
 
-static int64_t calls_deadline_ms(const struct request *request)
+static int64_t calls_deadline_ms(const struct review_context *request)
 {
     return request->started_us / 1000 + CALLS_MS;
 }
 
-static bool namespace_has_changed(const struct request *request)
+static bool namespace_has_changed(const struct review_context *request)
 {
     FOR_EACH (object, request->overlay)
         if ((*object)->kind == KIND_NAMESPACE && text_equal((*object)->name, request->review.ns))
@@ -119,7 +120,7 @@ static bool namespace_has_changed(const struct request *request)
 }
 
 /* Returns why it failed, or NULL. */
-static const char *reread(struct request *request, kind_set kinds)
+static const char *reread(struct review_context *request, kind_set kinds)
 {
     if (!allowance_begin_calls(&request->allowance))
         return TOO_LARGE_TO_WAIT;
@@ -137,7 +138,7 @@ static const char *reread(struct request *request, kind_set kinds)
 }
 
 /* Names a watch that the decision needed but that was not live, or gives NULL. A reread stands in for one. */
-static const char *find_lapse(struct request *request, kind_set needs)
+static const char *find_lapse(struct review_context *request, kind_set needs)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         if (needs & request->lapsed & ~request->reread & KIND_BIT(kind)) {
@@ -148,9 +149,9 @@ static const char *find_lapse(struct request *request, kind_set needs)
     return NULL;
 }
 
-static kind_set kinds_to_reread(const struct request *request)
+static kind_set kinds_to_reread(const struct review_context *request)
 {
-    const struct decision *decision = &request->decision;
+    const struct decision *decision = &request->result.decision;
     kind_set kinds = KIND_BIT(KIND_NAMESPACE) | (decision->finding.namespace_limit ? LIMIT_KINDS : 0);
     return decision->would_refuse ? kinds & ~request->reread : 0;
 }
@@ -160,45 +161,44 @@ static kind_set kinds_to_reread(const struct request *request)
  * every mode, so that `wouldRefuse` is what `enforce` does. A second round is for a verdict that comes to
  * rest on a limit.
  */
-static void confirm_verdict(struct request *request)
+static void confirm_verdict(struct review_context *request)
 {
-    for (kind_set kinds; !request->doubt && (kinds = kinds_to_reread(request));) {
-        request->doubt = reread(request, kinds);
+    for (kind_set kinds; !request->unconfirmed && (kinds = kinds_to_reread(request));) {
+        request->unconfirmed = reread(request, kinds);
         /* Even with no limit left in the overlay: the last one may have just been deleted. */
-        if (request->doubt || kinds & LIMIT_KINDS || namespace_has_changed(request))
+        if (request->unconfirmed || kinds & LIMIT_KINDS || namespace_has_changed(request))
             decide_again(request);
     }
-    if (request->doubt || !request->decision.would_refuse)
+    if (request->unconfirmed || !request->result.decision.would_refuse)
         return;
-    request->doubt = find_lapse(request, request->decision.needs);
-    if (request->doubt)
+    request->unconfirmed = find_lapse(request, request->result.needs);
+    if (request->unconfirmed)
         decide_again(request);
 }
 
-static void take_turn(struct request *request)
+static void take_turn(struct review_context *request)
 {
     struct admission *admission = request->admission;
-    if (request->decision.stagger.group.name && !allowance_begin_calls(&request->allowance)) {
-        request->doubt = request->turn_doubt = TOO_LARGE_TO_WAIT;
+    if (request->result.decision.stagger.group.name && !allowance_begin_calls(&request->allowance)) {
+        request->unconfirmed = request->no_wait = TOO_LARGE_TO_WAIT;
         decide_again(request);
     }
-    struct turn_question question = {&request->review, request->config, admission->setup.dry_run,
-                                     calls_deadline_ms(request)};
-    turns_decide(&admission->claims, &question, &request->decision, request->arena);
+    turns_decide(&admission->updates, &request->result, calls_deadline_ms(request));
 }
 
 /* A delay needs none of this: its client comes back, and is judged anew. */
-static void confirm_turn(struct request *request)
+static void confirm_turn(struct review_context *request)
 {
-    kind_set needs = request->decision.needs & ROLLOUT_KINDS;
+    kind_set needs = request->result.needs & ROLLOUT_KINDS;
     if (!(request->reread & KIND_BIT(KIND_NAMESPACE)))
-        request->turn_doubt = request->doubt ? request->doubt : reread(request, KIND_BIT(KIND_NAMESPACE));
-    if (!request->turn_doubt)
-        request->turn_doubt = find_lapse(request, needs);
-    if (!request->turn_doubt && !namespace_has_changed(request))
+        request->no_wait =
+            request->unconfirmed ? request->unconfirmed : reread(request, KIND_BIT(KIND_NAMESPACE));
+    if (!request->no_wait)
+        request->no_wait = find_lapse(request, needs);
+    if (!request->no_wait && !namespace_has_changed(request))
         return;
-    if (!request->doubt)
-        request->doubt = request->turn_doubt;
+    if (!request->unconfirmed)
+        request->unconfirmed = request->no_wait;
     decide_again(request);
     confirm_verdict(request);
     take_turn(request);
@@ -209,34 +209,37 @@ static bool refuses(const struct decision *decision)
     return decision->would_refuse || (decision->refusal && !decision->retry_after_seconds);
 }
 
-static void confirm_and_take_turn(struct request *request)
+static void confirm_and_take_turn(struct review_context *request)
 {
     bool live = cache_is_live(request->admission->setup.cache);
     if (live)
         confirm_verdict(request);
-    bool refused_already = refuses(&request->decision);
+    bool refused_already = refuses(&request->result.decision);
     take_turn(request);
-    if (live && !refused_already && refuses(&request->decision))
+    if (live && !refused_already && refuses(&request->result.decision))
         confirm_turn(request);
 }
 
-static void hold_room(const struct request *request)
+static void reserve_room(const struct review_context *request)
 {
-    const struct decision *decision = &request->decision;
-    struct hold_terms terms = {decision->generation, request->config->hold_ms, decision->replicas};
-    if (!decision->refusal && decision->starts_pods && !request->review.dry_run && terms.duration_ms > 0)
-        holds_add(request->admission->holds, &request->review, terms, request->arena);
+    const struct decision *decision = &request->result.decision;
+    struct reservation_terms terms = {request->result.generation, request->config->hold_ms,
+                                      request->result.replicas};
+    if (!decision->refusal && request->result.starts_pods && !request->review.dry_run &&
+        terms.duration_ms > 0)
+        reservations_add(request->admission->reservations, &request->review, terms, request->arena);
 }
 
-static void write_answer(const struct request *request, struct buffer *answer)
+static void write_answer(const struct review_context *request, struct buffer *answer)
 {
-    const struct decision *decision = &request->decision;
+    const struct decision *decision = &request->result.decision;
     const struct review *review = &request->review;
-    struct tag_text template = template_tag_format(decision->template);
+    struct tag_text template = template_tag_format(request->result.template);
     char generation[24];
-    snprintf(generation, sizeof generation, "%" PRId64, decision->generation);
+    snprintf(generation, sizeof generation, "%" PRId64, request->result.generation);
     const struct label annotations[] = {
         {"verdict", decision_verdict(decision)},
+        {"forecast", forecast_name(decision->finding.forecast)},
         {"decision", decision_name(decision)},
         {"mode", mode_name(decision->mode)},
         {"rule", RULES[decision->rule].name},
@@ -246,28 +249,28 @@ static void write_answer(const struct request *request, struct buffer *answer)
         {"uid", review->uid},
         {"name", review->name[0] ? review->name : NULL},
         {"objectUid", review->object_uid[0] ? review->object_uid : NULL},
-        {"generation", decision->change ? generation : NULL},
-        {"template", decision->change ? template.text : NULL},
-        {"change", decision->change},
+        {"generation", request->result.change ? generation : NULL},
+        {"template", request->result.change ? template.text : NULL},
+        {"change", request->result.change},
     };
     review_write_answer(answer, &(struct review_answer){.uid = request->review.uid,
                                                         .refusal = decision->refusal,
                                                         .retry_after_seconds = decision->retry_after_seconds,
-                                                        .warnings = decision->warnings,
+                                                        .warnings = decision_warnings(decision),
                                                         .annotations = {annotations, COUNT_OF(annotations)}});
 }
 
-static void record(const struct request *request)
+static void record(const struct review_context *request)
 {
-    const struct decision *decision = &request->decision;
-    struct tag_text template = template_tag_format(decision->template);
+    const struct decision *decision = &request->result.decision;
+    struct tag_text template = template_tag_format(request->result.template);
     struct audit_line line = {
         .time_ms = decision->stagger.start_ms ? decision->stagger.start_ms : request->now_ms,
         .duration_us = clock_monotonic_us() - request->started_us,
         .review = &request->review,
-        .generation = decision->generation,
-        .template = decision->change ? template.text : NULL,
-        .change = decision->change,
+        .generation = request->result.generation,
+        .template = request->result.change ? template.text : NULL,
+        .change = request->result.change,
         .mode = mode_name(decision->mode),
         .verdict = decision_verdict(decision),
         .decision = decision_name(decision),
@@ -291,7 +294,7 @@ static void record(const struct request *request)
     turn_metrics_count(decision);
 }
 
-static bool read_and_decide(struct request *request, const struct buffer *body, struct error *error)
+static bool read_and_decide(struct review_context *request, const struct buffer *body, struct error *error)
 {
     struct arena *arena = request->arena;
     allowance_take_worker(&request->allowance);
@@ -310,7 +313,8 @@ static bool read_and_decide(struct request *request, const struct buffer *body, 
 }
 
 /* A short body can be costly to parse too, and then waits with the large ones. */
-static bool read_and_decide_by_size(struct request *request, const struct buffer *body, struct error *error)
+static bool read_and_decide_by_size(struct review_context *request, const struct buffer *body,
+                                    struct error *error)
 {
     if (body_is_ordinary(body->length)) {
         bool well_formed = read_and_decide(request, body, error);
@@ -322,7 +326,7 @@ static bool read_and_decide_by_size(struct request *request, const struct buffer
     return read_and_decide(request, body, error);
 }
 
-static bool answer_request(struct request *request, const struct buffer *body, struct buffer *answer,
+static bool answer_request(struct review_context *request, const struct buffer *body, struct buffer *answer,
                            struct error *error)
 {
     if (!read_and_decide_by_size(request, body, error)) {
@@ -330,7 +334,7 @@ static bool answer_request(struct request *request, const struct buffer *body, s
         return request->starved;
     }
     confirm_and_take_turn(request);
-    hold_room(request);
+    reserve_room(request);
     write_answer(request, answer);
     record(request);
     return true;
@@ -340,21 +344,21 @@ bool admission_review(struct admission *admission, const struct buffer *body, st
                       struct buffer *answer, struct error *error)
 {
     BORROWED_CONFIG *config = live_config_borrow(admission->setup.config);
-    struct request request = {.admission = admission,
-                              .config = config,
-                              .arena = arena,
-                              .allowance = {&admission->capacity, arena},
-                              .now_ms = clock_now_ms(),
-                              .started_us = clock_monotonic_us()};
+    struct review_context request = {.admission = admission,
+                                     .config = config,
+                                     .arena = arena,
+                                     .allowance = {&admission->capacity, arena},
+                                     .now_ms = clock_now_ms(),
+                                     .started_us = clock_monotonic_us()};
     bool well_formed = answer_request(&request, body, answer, error);
     allowance_release(&request.allowance);
-    turns_pause(request.decision.stagger.start_ms);
+    turns_pause(request.result.decision.stagger.start_ms);
     return well_formed;
 }
 
 void admission_refresh_metrics(struct admission *admission)
 {
-    turn_metrics_refresh(&admission->claims);
+    turn_metrics_refresh(&admission->updates);
 }
 
 struct admission *admission_new(struct admission_setup setup, struct error *error)
@@ -364,11 +368,12 @@ struct admission *admission_new(struct admission_setup setup, struct error *erro
         error_set(error, "out of memory");
         return NULL;
     }
-    *admission = (struct admission){.setup = setup,
-                                    .holds = holds_new(setup.cache, error),
-                                    .claims = claims_of(setup.kube, setup.own_namespace, setup.cache)};
+    *admission =
+        (struct admission){.setup = setup,
+                           .reservations = reservations_new(setup.cache, error),
+                           .updates = lease_updates_of(setup.kube, setup.own_namespace, setup.cache)};
     capacity_init(&admission->capacity);
-    if (admission->holds)
+    if (admission->reservations)
         return admission;
     free(admission);
     return NULL;
@@ -377,6 +382,6 @@ struct admission *admission_new(struct admission_setup setup, struct error *erro
 void admission_free(struct admission *admission)
 {
     if (admission)
-        holds_free(admission->holds);
+        reservations_free(admission->reservations);
     free(admission);
 }

@@ -12,7 +12,7 @@ struct admission_setup {
     struct cache *cache;
     struct audit_log *audit_log;
     struct kube *kube; /* NULL when the cache is a snapshot */
-    bool dry_run;      /* no turn is claimed */
+    bool dry_run;      /* no Lease is written */
 };
 
 struct admission *admission_new(struct admission_setup setup, struct error *error) MUST_USE;

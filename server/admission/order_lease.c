@@ -10,7 +10,7 @@
 #define ORDER_KEY "berth/staggerOrder"
 
 struct exchange {
-    struct turn_claim *first;
+    struct lease_update *first;
     struct arena *arena;
     const char *name, *text;
     enum record_state state;
@@ -57,8 +57,8 @@ static void answer_all(void *context)
         exchange->state = order_record_read(exchange->text, writes, exchange->arena);
     int64_t now_ms = clock_now_ms();
     order_settle(writes, now_ms);
-    for (const struct turn_claim *claim = exchange->first; claim; claim = claim->next_taken) {
-        struct order_claim *order = claim->order;
+    for (const struct lease_update *update = exchange->first; update; update = update->next_taken) {
+        struct order_update *order = update->order;
         order->standing = order_standing(writes, order->arrival);
         if (!order->answer && !order->standing.superseded)
             continue;
@@ -89,7 +89,7 @@ static bool store(struct lease_call *call, const struct exchange *exchange, cons
     return true;
 }
 
-bool order_lease_exchange(struct lease_call *call, struct turn_claim *first, int64_t deadline_ms,
+bool order_lease_exchange(struct lease_call *call, struct lease_update *first, int64_t deadline_ms,
                           struct error *error)
 {
     struct exchange exchange = {.first = first, .arena = call->arena};

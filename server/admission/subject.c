@@ -24,7 +24,7 @@ static bool is_hook(const struct json *job, struct arena *arena)
 bool review_is_no_rollout(const struct review *review, struct arena *arena)
 {
     return text_equal(review->operation, "DELETE") || (review->subresource[0] && !review_is_scale(review)) ||
-           (review->kind == KIND_JOB && !is_hook(review->object, arena));
+           (KINDS[review->kind].runs_to_completion && !is_hook(review->object, arena));
 }
 
 static struct subject unreadable(const char *detail)
@@ -63,9 +63,8 @@ static const struct workload *decode(const struct review *review, const struct j
 struct subject subject_read(const struct review *review, const struct cluster *cluster, struct arena *arena)
 {
     bool update = text_equal(review->operation, "UPDATE");
-    bool workload =
-        review->kind == KIND_DEPLOYMENT || review->kind == KIND_STATEFUL_SET || review->kind == KIND_JOB;
-    if (!workload || !review->object || !(update || text_equal(review->operation, "CREATE")))
+    if (!KINDS[review->kind].workload || !review->object ||
+        !(update || text_equal(review->operation, "CREATE")))
         return (struct subject){.cause = CAUSE_UNSUPPORTED_REQUEST,
                                 .reason = "it does not create or update a Deployment, StatefulSet or Job"};
     const struct workload *live = cluster_find(cluster, review->kind, review->ns, review->name);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "server/base/clock.h"
+#include "server/base/log.h"
 #include "server/base/metrics.h"
 #include "server/records/queue_lease.h"
 
@@ -70,12 +71,12 @@ static bool refresh_is_due(void)
     return due;
 }
 
-static void record_lengths(const struct claims *claims, record_vector records)
+static void record_lengths(const struct lease_updates *updates, record_vector records)
 {
     int64_t waiting[MOST_GROUPS + 1] = {0}, running[MOST_GROUPS + 1] = {0}, now_ms = clock_now_ms();
     FOR_EACH (record, records) {
         size_t index = label_index(record->group.name);
-        claims_settle(claims, &record->queue, now_ms);
+        lease_updates_settle(updates, &record->queue, now_ms);
         waiting[index] += queue_waiting(&record->queue, now_ms);
         running[index] += queue_running(&record->queue, now_ms);
     }
@@ -87,17 +88,17 @@ static void record_lengths(const struct claims *claims, record_vector records)
     pthread_mutex_unlock(&lock);
 }
 
-void turn_metrics_refresh(const struct claims *claims)
+void turn_metrics_refresh(const struct lease_updates *updates)
 {
-    if (!claims->kube || !refresh_is_due())
+    if (!updates->kube || !refresh_is_due())
         return;
     CLEANUP(arena_free) struct arena arena = {.limit = REFRESH_BYTES};
     struct lease_call call = {
-        .kube = claims->kube, .ns = claims->ns, .timeout_ms = REFRESH_MS, .arena = &arena};
+        .kube = updates->kube, .ns = updates->ns, .timeout_ms = REFRESH_MS, .arena = &arena};
     record_vector records = {0};
     struct error error;
     if (queue_lease_list(&call, &records, &error))
-        record_lengths(claims, records);
+        record_lengths(updates, records);
     else
         log_write(LOG_WARNING, "cannot read the stagger queues for the metrics: %s", error.text);
 }

@@ -43,6 +43,7 @@ void audit_line_write(struct buffer *out, const struct audit_line *line)
     write_optional_string(&writer, "change", line->change);
     write_string(&writer, "mode", line->mode);
     write_string(&writer, "verdict", line->verdict);
+    write_optional_string(&writer, "forecast", forecast_name(line->finding->forecast));
     write_string(&writer, "decision", line->decision);
     write_bool(&writer, "allowed", line->allowed);
     write_bool(&writer, "wouldRefuse", line->would_refuse);

@@ -2,24 +2,6 @@
 
 #include "policy/base/timestamp.h"
 
-static const char *const MODE_NAMES[] = {"off", "audit", "warn", "enforce"};
-
-const char *mode_name(enum mode mode)
-{
-    return MODE_NAMES[mode];
-}
-
-bool mode_parse(const char *text, enum mode *mode)
-{
-    for (size_t i = 0; i < COUNT_OF(MODE_NAMES); i++) {
-        if (text_equal(text, MODE_NAMES[i])) {
-            *mode = (enum mode)i;
-            return true;
-        }
-    }
-    return false;
-}
-
 struct config config_defaults(void)
 {
     return (struct config){
@@ -37,4 +19,11 @@ struct config config_defaults(void)
         .saved_max_age_ms = 15 * MINUTE_MS,
         .election = {15 * SECOND_MS, 10 * SECOND_MS, 2 * SECOND_MS},
     };
+}
+
+struct admission_settings config_admission(const struct config *config, const char *own_namespace)
+{
+    return (struct admission_settings){config->mode,         own_namespace,         config->exempt_namespaces,
+                                       config->exempt_users, config->dry_run_users, &config->strict,
+                                       &config->stagger,     &config->suspension};
 }

@@ -1,19 +1,12 @@
 /* The settings of the configuration file. server/config/config_file.h reads them. */
 #pragma once
 
-#include "policy/admission/strictness.h"
+#include "policy/admission/decision.h"
 #include "policy/headroom/headroom.h"
 #include "policy/outcome/stall.h"
 #include "policy/stagger/group.h"
 #include "policy/suspension/rules.h"
 #include "server/base/log.h"
-
-enum mode { MODE_OFF, MODE_AUDIT, MODE_WARN, MODE_ENFORCE };
-#define MODE_CHOICES "off, audit, warn or enforce"
-
-const char *mode_name(enum mode mode);
-/* False for NULL too. */
-bool mode_parse(const char *text, enum mode *mode) MUST_USE;
 
 /* Each is longer than the next. */
 struct election_timing {
@@ -38,3 +31,5 @@ struct config {
 };
 
 struct config config_defaults(void);
+/* The result borrows from `config`. */
+struct admission_settings config_admission(const struct config *config, const char *own_namespace);

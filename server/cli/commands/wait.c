@@ -12,7 +12,7 @@
 #define SHORTEST_PATIENCE_MS (5 * SECOND_MS)
 #define LONGEST_PATIENCE_MS (30 * SECOND_MS)
 
-struct waiter {
+struct wait_loop {
     const struct wait_target *target;
     int64_t began_ms, deadline_ms;
     struct arena arenas[2]; /* the last good reading's, and the next one's */
@@ -22,7 +22,7 @@ struct waiter {
     struct wait_state state;
 };
 
-static void waiter_free(struct waiter *waiter)
+static void waiter_free(struct wait_loop *waiter)
 {
     arena_free(&waiter->arenas[0]);
     arena_free(&waiter->arenas[1]);
@@ -35,7 +35,7 @@ static enum sample sample_of(const struct wait_reading *reading)
     return reading->relapsed ? SAMPLE_READY_AGAIN : SAMPLE_READY;
 }
 
-static enum wait_result look(struct waiter *waiter)
+static enum wait_result look(struct wait_loop *waiter)
 {
     const struct wait_target *target = waiter->target;
     struct wait_state *state = &waiter->state;
@@ -78,7 +78,8 @@ enum exit_status wait_for(const struct invocation *invocation, const struct wait
 {
     signal(SIGTERM, terminate);
     int64_t interval_ms = flag_duration_ms(&invocation->arguments, FLAG_INTERVAL);
-    CLEANUP(waiter_free) struct waiter waiter = {target, clock_monotonic_ms(), .state = {.target = target}};
+    CLEANUP(waiter_free)
+    struct wait_loop waiter = {target, clock_monotonic_ms(), .state = {.target = target}};
     waiter.deadline_ms = waiter.began_ms + flag_duration_ms(&invocation->arguments, FLAG_TIMEOUT);
     CLEANUP(wait_display_free)
     struct wait_display display = wait_display_open(command_wants_json(invocation));

@@ -1,4 +1,4 @@
-#include "server/admission/override.h"
+#include "policy/admission/override.h"
 
 #include "policy/base/timestamp.h"
 #include "testing.h"

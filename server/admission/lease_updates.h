@@ -1,10 +1,10 @@
 /*
- * Claims turns by conditional writes to the group's Lease. A process has one exchange under way for each
- * group. Claims that arrive meanwhile go together in the next one, which one of their threads carries out for
- * all, so a burst costs a few writes and a claim waits for at most two exchanges.
- * A place in a namespace's order of writes is claimed in the same way, on a Lease of its own.
+ * Takes turns by conditional writes to the group's Lease. A process has one exchange with the API server
+ * under way for each Lease. Updates that arrive meanwhile go together in the next one, which one of
+ * their threads carries out for all, so a burst costs a few writes and an update waits for at most two
+ * exchanges. A namespace's order of writes is updated in the same way, on a Lease of its own.
  *
- * The lock guards the list and each listed claim's `done`. It is never held together with the cache's.
+ * The lock guards the list and each listed update's `done`. It is never held together with the cache's.
  */
 #pragma once
 
@@ -14,21 +14,21 @@
 #include "policy/stagger/queue.h"
 #include "server/cache/cache.h"
 
-struct claims {
+struct lease_updates {
     struct kube *kube; /* NULL when the cache is a snapshot */
     const char *ns;
     struct cache *cache;
     pthread_mutex_t lock;
     pthread_cond_t exchanged;
-    struct turn_claim *first; /* in order of arrival */
+    struct lease_update *first; /* in order of arrival */
 };
 
-static inline struct claims claims_of(struct kube *kube, const char *ns, struct cache *cache)
+static inline struct lease_updates lease_updates_of(struct kube *kube, const char *ns, struct cache *cache)
 {
-    return (struct claims){kube, ns, cache, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL};
+    return (struct lease_updates){kube, ns, cache, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL};
 }
 
-struct order_claim {
+struct order_update {
     const char *ns;
     const struct arrival *arrival;
     const struct order_answer *answer; /* NULL to ask first: only a superseded write is then recorded */
@@ -36,12 +36,12 @@ struct order_claim {
 };
 
 /* Set the first four members, or `deadline_ms` and `order`, and leave the rest zero. */
-struct turn_claim {
+struct lease_update {
     const struct stagger_group *group;
     const struct rollout *rollout;
     bool only_asks;      /* it gets its answer and changes nothing */
     int64_t deadline_ms; /* on the monotonic clock; its own exchange ends by then */
-    struct order_claim *order;
+    struct order_update *order;
 
     struct turn turn;
     int64_t answered_ms; /* the turn's wait counts from here */
@@ -49,10 +49,10 @@ struct turn_claim {
     struct error error;
 
     bool done;
-    struct turn_claim *next, *next_taken;
+    struct lease_update *next, *next_taken;
 };
 
 /* Call it outside cache_read. It never unwinds. */
-void claims_make(struct claims *claims, struct turn_claim *claim);
+void lease_updates_make(struct lease_updates *updates, struct lease_update *update);
 /* Brings a queue up to date with the cache. Call it outside cache_read. */
-void claims_settle(const struct claims *claims, struct queue *queue, int64_t now_ms);
+void lease_updates_settle(const struct lease_updates *updates, struct queue *queue, int64_t now_ms);

@@ -1,4 +1,4 @@
-#include "server/admission/warnings.h"
+#include "policy/admission/warnings.h"
 
 /* Once a request's warnings pass 4096 characters, the API server cuts them all short and drops the last. */
 enum { MOST_REASONS = 4, MOST_NOTES = 4 };

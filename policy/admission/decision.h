@@ -1,0 +1,98 @@
+/*
+ * From a request and its findings to one decision: the exemptions, the reasons to admit (rules.h), and the
+ * checks that may refuse or delay (checks.h). A request changes one workload, or all those of a release.
+ */
+#pragma once
+
+#include "policy/admission/mode.h"
+#include "policy/admission/override.h"
+#include "policy/admission/rules.h"
+#include "policy/admission/strictness.h"
+#include "policy/admission/warnings.h"
+#include "policy/stagger/rollout.h"
+#include "policy/suspension/rules.h"
+
+struct admission_settings {
+    enum mode mode; /* unless the namespace's label says otherwise */
+    const char *own_namespace;
+    text_list exempt_namespaces, exempt_users, dry_run_users;
+    const struct strictness *strict;
+    const struct stagger_rules *stagger;
+    const struct suspension_rules *suspension;
+};
+
+struct admission_request {
+    const char *kind_name, *ns, *name, *user;
+    struct write_origin origin;
+    bool dry_run;
+    bool no_rollout;         /* such as a deletion */
+    bool cannot_write;       /* Berth itself runs with --dry-run */
+    const char *unconfirmed; /* why a refusal could not be confirmed, or NULL */
+    const char *no_wait;     /* why it is not to wait for a turn, or NULL */
+    int64_t now_ms;
+};
+
+struct judged_change {
+    struct finding finding;
+    enum rule rule;
+};
+
+/* A request that has to wait has a slot or a group. */
+struct stagger_part {
+    struct slot slot;
+    struct stagger_group group;
+    struct rollout rollout;
+    bool waived;         /* it would have one, but for `no_wait` */
+    const char *outcome; /* the audit log's `stagger`, or NULL */
+    int64_t start_ms;    /* when it is admitted, or 0 */
+};
+
+struct decision {
+    struct admission_settings settings;
+    struct admission_request request;
+    struct arena *arena;
+
+    /* These point into the cluster, so decision_conclude clears them. The rest outlasts the read lock. */
+    const struct evidence *evidence;
+    const struct namespace_object *ns; /* NULL when it is not known */
+    VECTOR(struct judged_change) changes;
+
+    enum mode mode;
+    enum rule rule;
+    bool skipped;
+    struct finding finding; /* the one that matters most, without its data */
+    bool would_refuse;      /* in enforce mode */
+    struct override override;
+    const char *refusal;         /* NULL when it is admitted */
+    int64_t retry_after_seconds; /* makes the refusal a delay */
+    struct warnings warnings;
+    struct stagger_part stagger;
+};
+
+/* Set the first four members. It finds the mode, and sets `skipped` if nothing needs to be judged. */
+void decision_begin(struct decision *decision);
+/* Call it for each workload that the request changes. It applies the strict switches. */
+void decision_add(struct decision *decision, struct finding finding);
+/* Runs the checks. What needs a turn is left in `stagger`, for the caller to ask its queue (stagger_check.h).
+ */
+void decision_conclude(struct decision *decision);
+/* In place of those two, for a request that Berth cannot read. `detail` is for the sender alone, or NULL. */
+void decision_admit_unjudged(struct decision *decision, enum cause cause, const char *reason,
+                             const char *detail);
+
+/* Those that the sender gets. */
+text_list decision_warnings(const struct decision *decision);
+/* A verdict's name, or `skipped`. */
+const char *decision_verdict(const struct decision *decision);
+/* `admitted`, `warned`, `delayed` or `refused`. */
+const char *decision_name(const struct decision *decision);
+
+static inline struct change change_of(const struct finding *finding)
+{
+    return (struct change){finding->workload, finding->current};
+}
+
+static inline label_set namespace_annotations(const struct decision *decision)
+{
+    return decision->ns ? decision->ns->metadata.annotations : (label_set){0};
+}

@@ -1,0 +1,116 @@
+#include "server/admission/question.h"
+
+#include "policy/outcome/tracked_rollout.h"
+#include "policy/workloads/needs.h"
+#include "server/admission/arrival.h"
+#include "server/admission/order_lease.h"
+#include "server/admission/subject.h"
+
+struct deciding {
+    const struct question *question;
+    struct review_result result;
+};
+
+static const char *change_name(struct change change)
+{
+    if (change_starts_rollout(change))
+        return "rollout";
+    return change.current && change.current->replicas != change.desired->replicas ? "scale" : "other";
+}
+
+static bool is_staggered(const struct decision *decision, const struct workload *workload)
+{
+    if (!workload)
+        return false;
+    struct stagger_member member = {decision->request.ns, namespace_annotations(decision),
+                                    workload->metadata.annotations};
+    return stagger_slot_of(member.annotations, NULL, decision->arena).count ||
+           stagger_group_of(decision->settings.stagger, member, NULL, decision->arena).name;
+}
+
+static bool may_meet_a_waiter(const struct decision *decision, const struct review *review,
+                              struct change change)
+{
+    /* A Job's template cannot be overwritten, and a generated name is new in each resend. */
+    if (decision->mode != MODE_ENFORCE || review->dry_run || review_is_scale(review) ||
+        !kind_rolls_out(review->kind) ||
+        (!change.current && json_at(review->object, "metadata.generateName")))
+        return false;
+    /* The workload may have left its group or slot while a change to it waits. */
+    return is_staggered(decision, change.desired) || is_staggered(decision, change.current) ||
+           order_lease_expects_resend(review->ns, decision->request.now_ms);
+}
+
+static void judge(const struct question *question, const struct subject *subject,
+                  struct review_result *result)
+{
+    struct decision *decision = &result->decision;
+    struct change change = subject->change;
+    result->starts_pods = change_starts_pods(change);
+    result->replicas = change.desired->replicas;
+    result->generation = decision->request.origin.generation = subject->generation;
+    result->change = change_name(change);
+    result->template = template_tag(change.desired);
+    result->needs = change_needs(change);
+    if (question->view)
+        cache_view_narrow(question->view, result->needs);
+    decision_add(decision,
+                 headroom_judge(question->evidence, &question->config->headroom, change, decision->arena));
+    bool ordered = may_meet_a_waiter(decision, question->review, change);
+    decision_conclude(decision);
+    if (!ordered || decision->refusal || decision->stagger.waived)
+        return;
+    result->arrival = arrival_of(question, change, decision->rule, decision->arena);
+    result->ordered = result->arrival.reach != REACHES_NONE || result->arrival.from != result->arrival.to;
+}
+
+static void decide(void *context)
+{
+    struct deciding *deciding = context;
+    const struct question *question = deciding->question;
+    struct decision *decision = &deciding->result.decision;
+    decision->request.no_rollout = review_is_no_rollout(question->review, decision->arena);
+    decision_begin(decision);
+    if (decision->skipped)
+        return;
+    struct subject subject = subject_read(question->review, question->evidence->cluster, decision->arena);
+    if (subject.change.desired)
+        judge(question, &subject, &deciding->result);
+    else
+        decision_admit_unjudged(decision, subject.cause, subject.reason, subject.detail);
+}
+
+#define OUT_OF_MEMORY "judging it needs more memory than one review may use"
+
+static struct decision out_of_memory(enum mode mode)
+{
+    static const char *reasons[] = {OUT_OF_MEMORY};
+    static const char *warnings[] = {WARNING_PREFIX "admitted unchecked: " OUT_OF_MEMORY};
+    return (struct decision){
+        .mode = mode,
+        .finding = {.verdict = VERDICT_UNKNOWN, .cause = CAUSE_OUT_OF_MEMORY, .reasons = {reasons, 1, 1}},
+        .warnings = {.lines = {warnings, 1, 1}},
+    };
+}
+
+struct review_result question_decide(const struct question *question, struct arena *arena)
+{
+    const struct review *review = question->review;
+    struct admission_request request = {
+        review->kind_name,
+        review->ns,
+        review->name,
+        review->user,
+        .origin = {review->field_manager, json_string(json_at(review->object, "metadata.generateName")), 0},
+        .dry_run = review->dry_run,
+        .cannot_write = question->cannot_write,
+        .unconfirmed = question->unconfirmed,
+        .no_wait = question->no_wait,
+        .now_ms = question->now_ms};
+    struct decision decision = {config_admission(question->config, question->own_namespace), request, arena,
+                                question->evidence, .mode = question->config->mode};
+    struct deciding deciding = {question, {.decision = decision}};
+    if (arena_attempt(arena, decide, &deciding))
+        return deciding.result;
+    return (struct review_result){.decision = out_of_memory(deciding.result.decision.mode)};
+}

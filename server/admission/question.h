@@ -1,0 +1,37 @@
+/* Puts a review to policy/admission: decodes its change, has it judged, and keeps what the later steps need.
+ */
+#pragma once
+
+#include "policy/stagger/order.h"
+#include "server/cache/cache.h"
+#include "server/codec/review.h"
+#include "server/config/config.h"
+
+struct question {
+    const struct review *review;
+    const struct evidence *evidence;
+    struct cache_view *view; /* optional: the one that has the evidence, to narrow to what the change needs */
+    const struct config *config;
+    const char *own_namespace;
+    bool cannot_write; /* this and the rest are as in struct admission_request */
+    const char *unconfirmed, *no_wait;
+    int64_t now_ms;
+};
+
+/* Nothing that it uses points into the cluster, so it outlasts the read lock. */
+struct review_result {
+    struct decision decision;
+
+    /* Of the change, when it could be read. */
+    kind_set needs;
+    bool starts_pods;
+    int32_t replicas;
+    int64_t generation;
+    const char *change; /* rollout, scale or other */
+    uint32_t template;
+    bool ordered; /* `arrival` is set: it may supersede a waiter or be one, even if it takes no turn */
+    struct arrival arrival;
+};
+
+/* It never unwinds: when the arena runs out, the change is admitted as `unknown`. */
+struct review_result question_decide(const struct question *question, struct arena *arena);
