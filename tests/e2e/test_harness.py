@@ -54,6 +54,13 @@ def test_a_service_account_has_only_the_rights_that_it_is_given(cluster):
         client.items("Node")
 
 
+def test_a_pod_needs_its_service_account(cluster):
+    cluster.create(objects.pod("usual"))
+    assert cluster.pods()[0]["spec"]["serviceAccountName"] == "default"
+    with pytest.raises(ApiError, match='serviceaccount "absent" not found'):
+        cluster.create(objects.pod("other", objects.pod_spec(serviceAccountName="absent")))
+
+
 @pytest.mark.parametrize("line", [
     "==7==ERROR: AddressSanitizer: heap-use-after-free", "==7==ERROR: LeakSanitizer: detected memory leaks",
     "WARNING: ThreadSanitizer: data race (pid=7)", "fit.c:10:4: runtime error: signed integer overflow"])

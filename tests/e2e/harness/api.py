@@ -83,7 +83,19 @@ class Api:
 
     def create(self, item: Object, **query: str) -> Object:
         path = self.path(item["kind"], namespace=item["metadata"].get("namespace", ""))
-        return self.request("POST", path, item, **query)
+        created = self.request("POST", path, item, **query)
+        if item["kind"] == "Namespace" and "dryRun" not in query:
+            self.create_default_account(created["metadata"]["name"])
+        return created
+
+    def create_default_account(self, namespace: str) -> None:
+        """No pod is admitted without it, and its controller may be stopped or still starting."""
+        try:
+            self.request("POST", self.path("ServiceAccount", namespace=namespace),
+                         {"metadata": {"name": "default"}})
+        except ApiError as error:
+            if error.status != 409:
+                raise
 
     def replace(self, item: Object, **query: str) -> Object:
         return self.request("PUT", self.path(*address(item)), item, **query)

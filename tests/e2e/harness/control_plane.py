@@ -13,7 +13,7 @@ from .wait import until
 
 # Without the node lifecycle controller, nodes need no heartbeat and tests set taints themselves.
 CONTROLLERS = ("deployment", "replicaset", "statefulset", "job", "resourcequota", "garbagecollector",
-               "persistentvolume-binder", "pvc-protection", "pv-protection")
+               "persistentvolume-binder", "pvc-protection", "pv-protection", "serviceaccount")
 ADMIN = "admin"
 USERS = (ADMIN, "controller-manager", "scheduler")
 CLIENT_QPS = 2000
@@ -34,8 +34,10 @@ class ControlPlane:
     """A context manager. Each daemon can be stopped and started again on the same port and data."""
 
     def __init__(self, tools: Tools, folder: Path, controllers: Sequence[str] = CONTROLLERS,
-                 api_server_flags: Sequence[str] = (), audit: bool = True) -> None:
+                 api_server_flags: Sequence[str] = (), audit: bool = True,
+                 feature_gates: Sequence[str] = ()) -> None:
         self.tools = tools
+        self._gate_flags = [f"--feature-gates={gate}=true" for gate in feature_gates]
         self.folder = folder
         self.port = free_port()
         self.url = f"https://127.0.0.1:{self.port}"
@@ -60,6 +62,9 @@ class ControlPlane:
             self.start_api_server()
             self.controller_manager.start()
             self.scheduler.start()
+            for namespace in ("default", "kube-system"):
+                until(lambda: self.api.find("Namespace", namespace), f"the namespace {namespace}")
+                self.api.create_default_account(namespace)
         except BaseException:
             self.__exit__()
             raise
@@ -142,7 +147,7 @@ class ControlPlane:
             f"--service-account-issuer={self.url}", f"--service-account-key-file={self.folder}/sa.key",
             f"--service-account-signing-key-file={self.folder}/sa.key",
             "--service-cluster-ip-range=127.96.0.0/16",
-            "--disable-admission-plugins=TaintNodesByCondition,ServiceAccount", *flags)
+            "--disable-admission-plugins=TaintNodesByCondition", *self._gate_flags, *flags)
 
     def _controller_manager(self, controllers: Sequence[str], flags: Sequence[str]) -> Daemon:
         kubeconfig = self.write_kubeconfig("controller-manager", self.tokens["controller-manager"])
@@ -150,7 +155,7 @@ class ControlPlane:
             self.tools.controller_manager, f"--kubeconfig={kubeconfig}", "--secure-port=0",
             "--leader-elect=false", f"--controllers={','.join(controllers)}",
             # A claim that the binder sees before its volume waits for the next full pass.
-            "--pvclaimbinder-sync-period=1s", *flags)
+            "--pvclaimbinder-sync-period=1s", *self._gate_flags, *flags)
 
     def _scheduler(self) -> Daemon:
         kubeconfig = self.write_kubeconfig("scheduler", self.tokens["scheduler"])
@@ -158,4 +163,5 @@ class ControlPlane:
             "apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
             "leaderElection": {"leaderElect": False}, "podMaxBackoffSeconds": 1,
             "clientConnection": {"kubeconfig": str(kubeconfig), "qps": CLIENT_QPS, "burst": CLIENT_QPS}})
-        return self._daemon(self.tools.scheduler, f"--config={configuration}", "--secure-port=0")
+        return self._daemon(self.tools.scheduler, f"--config={configuration}", "--secure-port=0",
+                            *self._gate_flags)

@@ -17,6 +17,7 @@ def remove(api: Api, item: Object) -> None:
             api.patch(*address(item), {"metadata": {"finalizers": None}})
         api.delete(*address(item), gracePeriodSeconds="0", propagationPolicy="Background")
         if item["kind"] == "Namespace":
+            api.delete("ServiceAccount", "default", item["metadata"]["name"])
             ending = {**api.get(*address(item)), "spec": {"finalizers": []}}
             api.request("PUT", api.path(*address(item), "finalize"), ending)
     except ApiError as error:
@@ -36,7 +37,11 @@ class Sweeper:
 
     def leftovers(self) -> list[tuple[str, str, str]]:
         return [address(item) for kind in self._kinds() for item in self._api.items(kind)
-                if address(item) not in self._kept]
+                if self._is_new(item)]
+
+    def _is_new(self, item: Object) -> bool:
+        """A default account goes with its namespace. Until then its controller would make it again."""
+        return address(item) not in self._kept and address(item)[:2] != ("ServiceAccount", "default")
 
     def _kinds(self) -> list[str]:
         kinds = [kind for kind, resource in self._api.discover().items()
@@ -48,7 +53,7 @@ class Sweeper:
             found = False
             for kind in self._kinds():
                 for item in self._api.items(kind):
-                    if address(item) not in self._kept:
+                    if self._is_new(item):
                         remove(self._api, item)
                         found = True
             return found
