@@ -40,7 +40,7 @@ static int64_t count_deployment(struct pod_tally *tally, const struct cluster *c
     int64_t wanted = live->replicas;
     FOR_EACH (item, cluster_dependents(cluster, live->object.ns, live->object.name)->revisions) {
         const struct revision *set = *item;
-        if (set->owner.kind != KIND_DEPLOYMENT || !uids_match(set->owner.uid, live->metadata.uid))
+        if (set->owner.kind != live->object.kind || !uids_match(set->owner.uid, live->metadata.uid))
             continue;
         bool current = template_equal(set->identity, live->pod.identity);
         count_pods(tally, cluster, &set->object, current);
@@ -53,12 +53,12 @@ static enum blocker blocker_of(const struct cluster *cluster, const struct workl
 {
     struct pod_tally tally = {0};
     int64_t wanted = live->replicas;
-    if (live->object.kind == KIND_DEPLOYMENT)
+    if (KINDS[live->object.kind].revision_kind == KIND_REPLICA_SET)
         wanted = count_deployment(&tally, cluster, live);
     else
         count_pods(&tally, cluster, &live->object, true);
     /* A Job's pods can take turns. */
-    if (tally.busy || (live->object.kind == KIND_JOB && tally.bound > 0))
+    if (tally.busy || (KINDS[live->object.kind].runs_to_completion && tally.bound > 0))
         return BLOCKER_NONE;
     if (tally.unschedulable > 0)
         return BLOCKER_UNSCHEDULABLE;
@@ -95,7 +95,7 @@ static void diagnose(void *context)
     struct diagnosis *diagnosis = context;
     const struct outcome_inputs *inputs = diagnosis->inputs;
     const struct workload *live = diagnosis->live;
-    bool job = live->object.kind == KIND_JOB;
+    bool job = KINDS[live->object.kind].runs_to_completion;
     struct finding finding = headroom_judge(inputs->evidence, inputs->headroom,
                                             (struct change){live, job ? NULL : live}, inputs->arena);
     if (awaits_an_object(&finding)) {

@@ -9,12 +9,22 @@ struct outcome_rules {
     int64_t stall_ms, fail_ms;
 };
 
+struct outcome_event {
+    struct tracked_rollout *tracked;
+    struct outcome outcome;
+    int64_t time_ms;
+    int64_t duration_ms; /* negative if it is not known */
+};
+
 struct outcome_inputs {
     const struct evidence *evidence;
     const struct headroom_rules *headroom;
     struct outcome_rules rules;
     int64_t now_ms;
     struct arena *arena;
+    /* The tracker calls it with each outcome. It may not unwind, or keep the event. */
+    void (*on_outcome)(void *context, const struct outcome_event *event);
+    void *context;
     unsigned simulations; /* counts up */
 };
 

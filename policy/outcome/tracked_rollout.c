@@ -4,12 +4,9 @@
 
 #include "policy/base/hash.h"
 
-#define SUPERSEDED(cause, explanation)                                                                       \
-    {                                                                                                        \
-        OUTCOME_SUPERSEDED, true, cause, explanation                                                         \
-    }
+#define SUPERSEDED(cause, explanation) ((struct outcome){OUTCOME_SUPERSEDED, true, cause, explanation})
 
-const struct outcome DELETED_OUTCOME = SUPERSEDED("deleted", "the workload was deleted");
+const struct outcome DELETED_OUTCOME = {OUTCOME_SUPERSEDED, true, "deleted", "the workload was deleted"};
 
 const char *outcome_name(enum outcome_type outcome)
 {
@@ -71,13 +68,13 @@ static struct outcome replacement(const struct tracked_rollout *tracked, const s
     if (version->metadata.deleting)
         return DELETED_OUTCOME;
     if (template_tag(version) != tracked->template)
-        return (struct outcome)SUPERSEDED("new-template", "the pod template changed again");
+        return SUPERSEDED("new-template", "the pod template changed again");
     if (version->paused)
-        return (struct outcome)SUPERSEDED("paused", "the workload was paused or suspended");
+        return SUPERSEDED("paused", "the workload was paused or suspended");
     if (strategy_tag(version) != tracked->strategy)
-        return (struct outcome)SUPERSEDED("new-strategy", "the update strategy changed");
+        return SUPERSEDED("new-strategy", "the update strategy changed");
     if (version->replicas == 0 && tracked->replicas > 0)
-        return (struct outcome)SUPERSEDED("scaled-to-zero", "the workload was scaled to zero");
+        return SUPERSEDED("scaled-to-zero", "the workload was scaled to zero");
     return (struct outcome){0};
 }
 
@@ -86,7 +83,7 @@ static void note_progress(struct tracked_rollout *tracked, const struct workload
     const struct workload_status *status = &version->status;
     struct rollout_counts now = {true, status->updated, status->replicas - status->updated,
                                  status->available};
-    if (tracked->kind == KIND_JOB)
+    if (KINDS[tracked->kind].runs_to_completion)
         now = (struct rollout_counts){true, status->succeeded, 0, status->ready};
     else if (status->observed_generation < version->metadata.generation)
         return;
@@ -107,7 +104,7 @@ struct outcome tracked_rollout_advance(struct tracked_rollout *tracked, const st
                                        int64_t now_ms)
 {
     const struct workload_status *status = &version->status;
-    bool job = tracked->kind == KIND_JOB;
+    bool job = KINDS[tracked->kind].runs_to_completion;
     if (version->metadata.generation < tracked->last_generation)
         return (struct outcome){0};
     /* A Job that has ended stays so, even if the same version shows it being deleted. */

@@ -10,7 +10,6 @@ enum { SIMULATIONS_AT_ONCE = 4, PAUSE_MS = 200 };
 struct tracker_update {
     struct rollout_tracker *tracker;
     struct outcome_inputs *inputs;
-    struct outcome_listener listener;
     bool unsure; /* a workload may have gone unseen */
 };
 
@@ -43,26 +42,17 @@ void tracker_free(struct rollout_tracker *tracker)
     *tracker = (struct rollout_tracker){0};
 }
 
-static void notify(struct tracker_update *update, struct tracked_rollout *tracked, struct outcome outcome,
+/* Reports the outcome, if there is one. A final outcome frees the tracked rollout. */
+static void report(struct tracker_update *update, struct tracked_rollout *tracked, struct outcome outcome,
                    const struct workload_event *when)
 {
-    if (!outcome.type)
-        return;
-    bool timed = tracked->began_ms && !when->listed;
-    struct outcome_event entry = {tracked, outcome, when->time_ms,
-                                  timed ? max64(0, when->time_ms - tracked->began_ms) : -1};
-    update->listener.on_outcome(update->listener.context, &entry);
-}
-
-/* A final outcome frees the tracked rollout. */
-static void apply_outcome(struct tracker_update *update, struct tracked_rollout *tracked,
-                          struct outcome outcome, const struct workload_event *when)
-{
-    notify(update, tracked, outcome, when);
-    if (!outcome.final)
-        return;
-    table_remove(&update->tracker->rollouts, tracked->uid);
-    tracked_rollout_free(tracked);
+    int64_t duration_ms =
+        tracked->began_ms && !when->listed ? max64(0, when->time_ms - tracked->began_ms) : -1;
+    struct outcome_event event = {tracked, outcome, when->time_ms, duration_ms};
+    if (outcome.type)
+        update->inputs->on_outcome(update->inputs->context, &event);
+    if (outcome.final)
+        tracked_rollout_free(table_remove(&update->tracker->rollouts, tracked->uid));
 }
 
 static bool is_handled(const struct rollout_tracker *tracker, const struct workload *workload)
@@ -86,7 +76,7 @@ static void handle_version(struct tracker_update *update, const struct workload 
     struct tracked_rollout *tracked = table_get(&tracker->rollouts, after->metadata.uid);
     if (tracked) {
         struct outcome outcome = tracked_rollout_advance(tracked, after, event->time_ms);
-        apply_outcome(update, tracked, outcome, event);
+        report(update, tracked, outcome, event);
         if (outcome.type != OUTCOME_SUPERSEDED)
             return;
     } else if (!before && event->listed && !is_unhandled(tracker, after)) {
@@ -98,7 +88,7 @@ static void handle_version(struct tracker_update *update, const struct workload 
     begun.began_ms = event->listed ? 0 : begun.began_ms;
     tracked = tracker_add(tracker, &begun);
     if (tracked)
-        apply_outcome(update, tracked, tracked_rollout_advance(tracked, after, event->time_ms), event);
+        report(update, tracked, tracked_rollout_advance(tracked, after, event->time_ms), event);
 }
 
 static void handle_event(struct tracker_update *update, const struct workload_event *event)
@@ -110,7 +100,7 @@ static void handle_event(struct tracker_update *update, const struct workload_ev
         if (event->listed)
             update->unsure = true;
         else if (tracked)
-            apply_outcome(update, tracked, DELETED_OUTCOME, event);
+            report(update, tracked, DELETED_OUTCOME, event);
         before = NULL;
     }
     if (after)
@@ -151,7 +141,7 @@ static void catch_up(struct tracker_update *update, const struct event_ring *eve
     int64_t newest[KIND_COUNT] = {0};
     replay(update, events, &replayed, newest);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        if (!(TRACKED_KINDS & ~inputs->evidence->unreadable & KIND_BIT(kind)))
+        if (!KINDS[kind].workload || inputs->evidence->unreadable & KIND_BIT(kind))
             continue;
         FOR_EACH_ENTRY (in_ns, &inputs->evidence->cluster->namespaces) {
             FOR_EACH_ENTRY (entry, &((const struct namespace_index *)in_ns->value)->objects[kind]) {
@@ -190,15 +180,15 @@ static int64_t check_rollout(struct tracker_update *update, struct tracked_rollo
     const struct workload *live =
         cluster_find(inputs->evidence->cluster, tracked->kind, tracked->ns, tracked->name);
     if (!live || !text_equal(live->metadata.uid, tracked->uid)) {
-        apply_outcome(update, tracked, DELETED_OUTCOME,
-                      &(struct workload_event){.time_ms = inputs->now_ms, .listed = true});
+        report(update, tracked, DELETED_OUTCOME,
+               &(struct workload_event){.time_ms = inputs->now_ms, .listed = true});
         return INT64_MAX;
     }
     if (stall_due_ms(tracked, inputs->rules) <= inputs->now_ms) {
         if (inputs->simulations >= SIMULATIONS_AT_ONCE)
             return inputs->now_ms + PAUSE_MS;
         struct arena_mark mark = arena_mark(inputs->arena);
-        notify(update, tracked, stall_check(tracked, live, inputs),
+        report(update, tracked, stall_check(tracked, live, inputs),
                &(struct workload_event){.time_ms = inputs->now_ms});
         arena_rewind(inputs->arena, mark);
     }
@@ -226,9 +216,9 @@ static int64_t check_rollouts(struct tracker_update *update)
 }
 
 int64_t tracker_advance(struct rollout_tracker *tracker, const struct event_ring *events,
-                        struct outcome_inputs *inputs, struct outcome_listener listener)
+                        struct outcome_inputs *inputs)
 {
-    struct tracker_update update = {tracker, inputs, .listener = listener};
+    struct tracker_update update = {tracker, inputs, .unsure = false};
     if (!tracker->caught_up || tracker->cursor < event_ring_oldest(events))
         catch_up(&update, events);
     read_new_events(&update, events);

@@ -7,8 +7,6 @@
 #include "policy/outcome/event_ring.h"
 #include "policy/outcome/stall.h"
 
-#define TRACKED_KINDS (KIND_BIT(KIND_DEPLOYMENT) | KIND_BIT(KIND_STATEFUL_SET) | KIND_BIT(KIND_JOB))
-
 /* All zeroes has no past. A successor restores the first four members. */
 struct rollout_tracker {
     struct table rollouts;        /* on the heap, by uid */
@@ -20,22 +18,9 @@ struct rollout_tracker {
     uint64_t cursor; /* in the event ring */
 };
 
-struct outcome_event {
-    struct tracked_rollout *tracked;
-    struct outcome outcome;
-    int64_t time_ms;
-    int64_t duration_ms; /* negative if it is not known */
-};
-
-struct outcome_listener {
-    void (*on_outcome)(void *context,
-                       const struct outcome_event *entry); /* it may not unwind, or keep anything */
-    void *context;
-};
-
 /* Reads on in the event ring, which ends at the evidence's present. Gives the time for the next call. */
 int64_t tracker_advance(struct rollout_tracker *tracker, const struct event_ring *events,
-                        struct outcome_inputs *inputs, struct outcome_listener listener);
+                        struct outcome_inputs *inputs);
 
 /* Keeps a copy, unless that uid has a tracked rollout. NULL when memory runs out. */
 struct tracked_rollout *tracker_add(struct rollout_tracker *tracker, const struct tracked_rollout *tracked);

@@ -21,7 +21,7 @@ bool rollout_of(const struct workload *desired, struct write_origin origin, stru
 {
     const struct metadata *metadata = &desired->metadata;
     const char *release = NULL, *release_ns = NULL;
-    bool hook = desired->object.kind == KIND_JOB;
+    bool hook = KINDS[desired->object.kind].runs_to_completion;
     if (hook) {
         release = label_value(metadata->labels, "app.kubernetes.io/instance");
     } else if (strcasestr(origin.field_manager, "helm")) {
@@ -46,7 +46,7 @@ bool rollout_is_over(const struct workload *live)
     const struct workload_status *status = &live->status;
     if (live->metadata.deleting || live->paused)
         return true;
-    if (live->object.kind == KIND_JOB)
+    if (KINDS[live->object.kind].runs_to_completion)
         return status->complete || status->failed;
     if (status->observed_generation < live->metadata.generation)
         return false;

@@ -53,13 +53,6 @@ static void complain(struct intent_context *context, const char *key, const char
                         value_of(context, key), effect, fault));
 }
 
-static bool reject_schedule(struct intent_context *context, const char *key, const char *fault)
-{
-    if (fault)
-        complain(context, key, "the schedule is off", fault);
-    return fault != NULL;
-}
-
 /* One bad part turns off all of it: a daily time without its weekly schedule would never wake. */
 static void read_schedule(struct intent_context *context)
 {
@@ -68,15 +61,17 @@ static void read_schedule(struct intent_context *context)
     struct schedule_state *table = &context->table;
     int minute = 0;
     *table = (struct schedule_state){.sleeps_ms = NEVER, .digest = "-"};
-    bool bad = daily && !time_of_day_parse(daily, &minute) &&
-               reject_schedule(context, DAILY_KEY, "use a time such as 20:15 or 8:15PM");
-    bad |=
-        awake && reject_schedule(context, AWAKE_KEY, schedule_parse(context->arena, awake, &table->schedule));
+    bool bad_daily = daily && !time_of_day_parse(daily, &minute);
+    if (bad_daily)
+        complain(context, DAILY_KEY, "the schedule is off", "use a time such as 20:15 or 8:15PM");
+    const char *awake_fault = awake ? schedule_parse(context->arena, awake, &table->schedule) : NULL;
+    if (awake_fault)
+        complain(context, AWAKE_KEY, "the schedule is off", awake_fault);
     if (zone.fault)
         APPEND(context->arena, context->intent.complaints,
                arena_printf(context->arena, "%s" TIMEZONE_KEY " cannot be used, so the schedule is off: %s",
                             context->question->rules->prefix, zone.fault));
-    if (bad || zone.fault || (!daily && !awake))
+    if (bad_daily || awake_fault || zone.fault || (!daily && !awake))
         return;
     table->daily = daily != NULL;
     table->weekly = awake != NULL;

@@ -46,11 +46,10 @@ static int by_name(const void *a, const void *b)
 member_vector members_of(const struct suspension_rules *rules, const struct cluster *cluster, const char *ns,
                          struct arena *arena)
 {
-    static const enum kind ORDER[] = {KIND_STATEFUL_SET, KIND_DEPLOYMENT, KIND_CRON_JOB};
     member_vector members = {0};
-    for (size_t i = 0; i < COUNT_OF(ORDER); i++) {
+    for (size_t i = 0; i < COUNT_OF(MEMBER_KINDS); i++) {
         size_t first = members.count;
-        FOR_EACH_ENTRY (entry, cluster_objects(cluster, ORDER[i], ns)) {
+        FOR_EACH_ENTRY (entry, cluster_objects(cluster, MEMBER_KINDS[i], ns)) {
             struct member member = read_member(rules, entry->value);
             if (!member.metadata->deleting)
                 APPEND(arena, members, member);

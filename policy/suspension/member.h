@@ -14,6 +14,9 @@
 enum { MOST_ROUNDS = 5 };
 #define ROUND_GAP_MS (15 * MINUTE_MS)
 
+/* The kinds that sleep, in the order of waking: what keeps data comes before what uses it. */
+static const enum kind MEMBER_KINDS[] = {KIND_STATEFUL_SET, KIND_DEPLOYMENT, KIND_CRON_JOB};
+
 struct member {
     const struct object *object;
     const struct metadata *metadata;

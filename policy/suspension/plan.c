@@ -256,12 +256,13 @@ struct suspension_plan suspension_plan(const struct suspension_question *questio
         pace_count(&planner.pace, *start, is_starting(&planner, start), &planner.plan.starts);
     namespace_vector namespaces = suspension_namespaces(asked, arena);
     FOR_EACH (ns, namespaces) {
-        struct named_zone zone;
-        if (question->find_zone(question->context,
-                                intent_zone_name(asked->rules, (*ns)->metadata.annotations), &zone)) {
-            struct namespace_status status = namespace_status_of(asked, *ns, zone, arena);
+        const char *zone_name = intent_zone_name(asked->rules, (*ns)->metadata.annotations);
+        const struct named_zone *zone = table_get(question->zones, zone_name);
+        if (zone) {
+            struct namespace_status status = namespace_status_of(asked, *ns, *zone, arena);
             plan_namespace(&planner, &status);
         } else {
+            APPEND(arena, planner.plan.missing_zones, arena_copy(arena, zone_name));
             keep_histories(&planner,
                            members_of(asked->rules, asked->evidence->cluster, (*ns)->object.name, arena));
         }

@@ -15,8 +15,8 @@ struct suspension_question {
     void *context;
     /* Asked about STEP_NOTE, STEP_WAKE and STEP_FORGET. */
     enum send_state (*send_state)(void *context, const struct step *step);
-    /* False if the zone is not at hand. Its namespace is then left for another plan. */
-    bool (*find_zone)(void *context, const char *name, struct named_zone *zone);
+    /* Of struct named_zone, by name. A namespace whose zone is not there is left for a later plan. */
+    const struct table *zones;
 };
 
 /* Worth an Event on the namespace. */
@@ -37,7 +37,8 @@ struct namespace_plan {
 struct suspension_plan {
     VECTOR(struct namespace_plan) namespaces;
     history_vector histories;
-    paced_starts starts; /* those of the question that still count */
+    paced_starts starts;       /* those of the question that still count */
+    text_vector missing_zones; /* to load before the next plan */
     int64_t phases[PHASE_COUNT], problems[PROBLEM_TYPES], asleep;
     int64_t next_ms; /* when the clock alone may call for another step; INT64_MAX for never */
 };

@@ -30,14 +30,13 @@ namespace_vector suspension_namespaces(const struct namespace_query *question, s
 static void find_problems(const struct namespace_query *question, struct namespace_status *status,
                           struct arena *arena)
 {
-    static const enum kind NEEDED[] = {KIND_STATEFUL_SET, KIND_DEPLOYMENT, KIND_CRON_JOB};
     const char *prefix = question->rules->prefix;
-    for (size_t i = 0; i < COUNT_OF(NEEDED); i++)
-        if (question->evidence->unreadable & KIND_BIT(NEEDED[i]))
+    for (size_t i = 0; i < COUNT_OF(MEMBER_KINDS); i++)
+        if (question->evidence->unreadable & KIND_BIT(MEMBER_KINDS[i]))
             APPEND(arena, status->problems,
                    {PROBLEM_PERMISSION,
                     arena_printf(arena, "Berth lacks the right to list %s, so they stay as they are",
-                                 KINDS[NEEDED[i]].plural)});
+                                 KINDS[MEMBER_KINDS[i]].plural)});
     FOR_EACH (member, status->members) {
         const char *kind = KINDS[member->object->kind].name, *name = member->object->name;
         if (member->level == 0 && member->recorded < 0)
@@ -70,26 +69,19 @@ static bool is_restored(const struct namespace_query *question, const struct nam
 
 /* An entry of Berth's in managedFields shows a write of its own, which the cache may have been slow to show.
  */
-static void find_stale_records(struct namespace_status *status)
+static void mark_stale_record(struct member *member)
 {
-    FOR_EACH (member, status->members) {
-        member->stale_record = status->restored && member_is_asleep(member) && !member->metadata->own_entries;
-        if (member->stale_record)
-            member->recorded = 0;
-    }
+    member->stale_record = member_is_asleep(member) && !member->metadata->own_entries;
+    member->recorded = member->stale_record ? 0 : member->recorded;
 }
 
-static void find_stale_gave_ups(const struct suspension_rules *rules, struct namespace_status *status)
+/* Giving up counts only for the sleep in which it happened, which began with the note. */
+static void mark_stale_gave_up(const struct suspension_rules *rules, struct member *member, int64_t noted_ms)
 {
-    FOR_EACH (member, status->members) {
-        int64_t time_ms;
-        member->stale_gave_up =
-            member->gave_up &&
-            timestamp_parse(suspension_value(rules, member->metadata->annotations, GAVE_UP_KEY), &time_ms) &&
-            time_ms < status->intent.noted_ms;
-        if (member->stale_gave_up)
-            member->gave_up = false;
-    }
+    const char *text = suspension_value(rules, member->metadata->annotations, GAVE_UP_KEY);
+    int64_t time_ms;
+    member->stale_gave_up = text && timestamp_parse(text, &time_ms) && time_ms < noted_ms;
+    member->gave_up = text && !member->stale_gave_up;
 }
 
 struct namespace_status namespace_status_of(const struct namespace_query *question,
@@ -107,9 +99,10 @@ struct namespace_status namespace_status_of(const struct namespace_query *questi
     }
     status.members = members_of(rules, question->evidence->cluster, ns->object.name, arena);
     status.restored = is_restored(question, ns);
-    find_stale_records(&status);
     int64_t up = 0, awaited = 0;
     FOR_EACH (member, status.members) {
+        if (status.restored)
+            mark_stale_record(member);
         status.asleep += member_is_asleep(member);
         up += member->level > 0;
     }
@@ -120,11 +113,13 @@ struct namespace_status namespace_status_of(const struct namespace_query *questi
         APPEND(arena, status.problems, {PROBLEM_ANNOTATION, *complaint});
     if (!status.intent.state)
         return status;
-    if (text_equal(status.intent.state, STATE_SUSPENDED))
-        find_stale_gave_ups(rules, &status);
-    FOR_EACH (member, status.members)
+    bool suspended = text_equal(status.intent.state, STATE_SUSPENDED);
+    FOR_EACH (member, status.members) {
+        if (suspended)
+            mark_stale_gave_up(rules, member, status.intent.noted_ms);
         awaited += member->level > 0 && !member->gave_up;
-    if (text_equal(status.intent.state, STATE_SUSPENDED))
+    }
+    if (suspended)
         status.phase = awaited ? PHASE_SUSPENDING : PHASE_SUSPENDED;
     else
         status.phase = status.asleep ? PHASE_WAKING : PHASE_RUNNING;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "server/base/base64.h"
-#include "server/document/writer.h"
+#include "server/document/string_object.h"
 
 static const struct kind_info CONFIGURATION_KIND = {"ValidatingWebhookConfiguration",
                                                     "admissionregistration.k8s.io/v1",
@@ -38,29 +38,20 @@ bool ca_bundle_read(struct pass *pass, struct ca_bundle *bundle, struct error *e
     return true;
 }
 
-static void write_setting(struct writer *writer, const char *path, const char *value)
-{
-    write_object(writer, NULL);
-    write_string(writer, "op", "add");
-    write_string(writer, "path", path);
-    write_string(writer, "value", value);
-    write_object_end(writer);
-}
-
 enum write_result ca_bundle_write(struct pass *pass, const struct ca_bundle *bundle, const char *text)
 {
     const char *encoded = base64_encode(pass->arena, text);
     CLEANUP(buffer_free) struct buffer body = {0};
     struct writer writer = {.out = &body};
     write_array(&writer, NULL);
-    write_setting(&writer, "/metadata/resourceVersion",
-                  json_string(json_at(bundle->configuration, "metadata.resourceVersion")));
+    const char *version = json_string(json_at(bundle->configuration, "metadata.resourceVersion"));
+    WRITE_STRINGS(&writer, NULL, {"op", "add"}, {"path", "/metadata/resourceVersion"}, {"value", version});
     size_t index = 0;
     JSON_FOR_EACH (webhook, json_get(bundle->configuration, "webhooks")) {
         char path[64];
         snprintf(path, sizeof path, "/webhooks/%zu/clientConfig/caBundle", index++);
         if (is_berths(webhook))
-            write_setting(&writer, path, encoded);
+            WRITE_STRINGS(&writer, NULL, {"op", "add"}, {"path", path}, {"value", encoded});
     }
     write_array_end(&writer);
     struct write write = {.action = "set-ca-bundle",

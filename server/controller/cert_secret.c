@@ -1,7 +1,7 @@
 #include "server/controller/cert_secret.h"
 
 #include "server/base/base64.h"
-#include "server/document/writer.h"
+#include "server/document/string_object.h"
 #include "server/kube/access.h"
 
 static const struct kind_info SECRET_KIND = {"Secret", "v1", "secrets", .namespaced = true};
@@ -80,9 +80,7 @@ enum write_result cert_secret_create(struct pass *pass)
     write_object(&writer, NULL);
     write_string(&writer, "apiVersion", SECRET_KIND.api_version);
     write_string(&writer, "kind", SECRET_KIND.name);
-    write_object(&writer, "metadata");
-    write_string(&writer, "name", pass->setup->certificates.secret);
-    write_object_end(&writer);
+    WRITE_STRINGS(&writer, "metadata", {"name", pass->setup->certificates.secret});
     write_object_end(&writer);
     return send_body(pass, (struct write){"create-secret", "it does not exist", .method = WRITE_APPLY},
                      &body);
@@ -98,9 +96,7 @@ enum write_result cert_secret_write(struct pass *pass, struct cert_secret *secre
     CLEANUP(secret_free) struct buffer body = {0};
     struct writer writer = {.out = &body};
     write_object(&writer, NULL);
-    write_object(&writer, "metadata");
-    write_string(&writer, "resourceVersion", secret->version);
-    write_object_end(&writer);
+    WRITE_STRINGS(&writer, "metadata", {"resourceVersion", secret->version});
     write_object(&writer, "data");
     write_string(&writer, LAYOUT_KEY, layout);
     for (size_t i = 0; i < COUNT_OF(FIELDS); i++)

@@ -56,78 +56,72 @@ void pass_again_at(struct pass *pass, int64_t wall_ms)
     pass_again_in(pass, saturating_add(wall_ms, -clock_now_ms()));
 }
 
-struct pass_step {
-    struct pass *pass;
-    bool (*work)(struct pass *pass, struct error *error);
-    const struct evidence *evidence;
-    struct error *error;
-    bool ok;
-};
-
-static void call_work(void *context)
+/* The kinds whose changes start a pass. */
+static kind_set kinds_of(const struct reconciler *reconciler)
 {
-    struct pass_step *step = context;
-    step->ok = step->work(step->pass, step->error);
+    kind_set kinds = reconciler->kinds;
+    for (enum kind kind = 0; reconciler->workloads && kind < KIND_COUNT; kind++)
+        kinds |= KINDS[kind].workload ? KIND_BIT(kind) : 0;
+    return kinds;
 }
+
+enum result { RESULT_FAILED, RESULT_OK, RESULT_NO_EVIDENCE };
+static const char *const RESULT_NAMES[] = {"failed", "ok", "no-evidence"};
+
+struct pass_run {
+    struct pass *pass;
+    struct runner *runner;
+    struct cache_view view;
+    enum result result;
+    struct error error;
+};
 
 static void call_plan(void *context)
 {
-    struct pass_step *step = context;
-    step->pass->reconciler->plan(step->pass, step->evidence);
+    struct pass_run *run = context;
+    run->pass->reconciler->plan(run->pass, &run->view.evidence);
 }
 
-static bool work(struct pass *pass, bool (*function)(struct pass *, struct error *), struct error *error)
+/* It makes an attempt of its own, so that running out of memory cannot skip releasing the cache. */
+static enum result plan(struct pass_run *run)
 {
-    struct pass_step step = {pass, function, .error = error};
-    if (!function)
-        return true;
-    return arena_attempt(pass->arena, call_work, &step) ? step.ok : error_set(error, "out of memory");
-}
-
-enum result { RESULT_OK, RESULT_NO_EVIDENCE, RESULT_FAILED };
-static const char *const RESULT_NAMES[] = {"ok", "no-evidence", "failed"};
-
-static enum result plan(struct pass *pass, struct runner *runner, struct error *error)
-{
-    struct cache_view view;
-    cache_read(pass->setup->cache,
-               (struct age_limits){pass->config->live_max_age_ms, pass->config->saved_max_age_ms}, &view);
-    cache_view_narrow(&view, pass->reconciler->kinds | KINDS_OF_ANY_VERDICT);
+    struct pass *pass = run->pass;
+    struct age_limits limits = {pass->config->live_max_age_ms, pass->config->saved_max_age_ms};
+    cache_read(pass->setup->cache, limits, &run->view);
+    cache_view_narrow(&run->view, kinds_of(pass->reconciler) | KINDS_OF_ANY_VERDICT);
     int64_t began_ms = clock_monotonic_ms();
     pass->now_ms = clock_now_ms();
-    struct pass_step step = {pass, .evidence = &view.evidence};
-    bool usable = !view.evidence.unusable || pass->reconciler->any_evidence;
-    bool planned = usable && arena_attempt(pass->arena, call_plan, &step);
+    bool usable = !run->view.evidence.unusable || pass->reconciler->any_evidence;
+    bool planned = usable && arena_attempt(pass->arena, call_plan, run);
     cache_release(pass->setup->cache);
-    runner->rested_ms = began_ms + max64(TICK_MS, (clock_monotonic_ms() - began_ms) * REST_FACTOR);
+    run->runner->rested_ms = began_ms + max64(TICK_MS, (clock_monotonic_ms() - began_ms) * REST_FACTOR);
     if (!usable)
         return RESULT_NO_EVIDENCE;
-    return planned || error_set(error, "out of memory") ? RESULT_OK : RESULT_FAILED;
+    return planned || error_set(&run->error, "out of memory") ? RESULT_OK : RESULT_FAILED;
 }
 
-static enum result run_steps(struct pass *pass, struct runner *runner, struct error *error)
+/* The result stays RESULT_FAILED if a step fails or unwinds. */
+static void run_steps(void *context)
 {
-    const struct reconciler *reconciler = pass->reconciler;
-    if (!runner->state)
-        runner->state = calloc(1, reconciler->state_size + 1);
-    pass->state = runner->state;
-    if (!pass->state) {
-        error_set(error, "out of memory");
-        return RESULT_FAILED;
-    }
-    if (!work(pass, reconciler->prepare, error))
-        return RESULT_FAILED;
-    enum result result = reconciler->plan ? plan(pass, runner, error) : RESULT_OK;
-    return result == RESULT_OK && !work(pass, reconciler->act, error) ? RESULT_FAILED : result;
+    struct pass_run *run = context;
+    const struct reconciler *reconciler = run->pass->reconciler;
+    if (reconciler->prepare && !reconciler->prepare(run->pass, &run->error))
+        return;
+    enum result planned = reconciler->plan ? plan(run) : RESULT_OK;
+    if (planned != RESULT_OK || !reconciler->act || reconciler->act(run->pass, &run->error))
+        run->result = planned;
 }
 
 static void run_pass(struct background_controller *controller, const struct reconciler *reconciler,
                      struct runner *runner)
 {
     BORROWED_CONFIG *config = live_config_borrow(controller->setup.config);
+    if (!runner->state)
+        runner->state = calloc(1, reconciler->state_size + 1);
     struct pass pass = {.setup = &controller->setup,
                         .config = config,
                         .arena = &controller->arena,
+                        .state = runner->state,
                         .now_ms = clock_now_ms(),
                         .reconciler = reconciler,
                         .election = controller->election,
@@ -135,19 +129,20 @@ static void run_pass(struct background_controller *controller, const struct reco
                         .limiter = &controller->limiter,
                         .stopping = &controller->stopping,
                         .due_ms = clock_monotonic_ms() + MINUTE_MS};
-    struct error error;
-    enum result result = run_steps(&pass, runner, &error);
+    struct pass_run run = {&pass, runner, .result = RESULT_FAILED};
+    if (!pass.state || !arena_attempt(pass.arena, run_steps, &run))
+        error_set(&run.error, "out of memory");
     arena_reset(&controller->arena);
-    metric_record(&PASSES, LABELS(reconciler->name, RESULT_NAMES[result]), 1);
-    if (result == RESULT_NO_EVIDENCE)
+    metric_record(&PASSES, LABELS(reconciler->name, RESULT_NAMES[run.result]), 1);
+    if (run.result == RESULT_NO_EVIDENCE)
         pass_again_in(&pass, SECOND_MS);
-    if (result == RESULT_FAILED) {
+    if (run.result == RESULT_FAILED) {
         if (!cancel_wait(&controller->stopping, 0))
-            log_write(runner->failures ? LOG_DEBUG : LOG_WARNING, "%s: %s", reconciler->name, error.text);
+            log_write(runner->failures ? LOG_DEBUG : LOG_WARNING, "%s: %s", reconciler->name, run.error.text);
         pass.due_ms = runner->rested_ms =
             clock_monotonic_ms() + backoff_ms(runner->failures, 30 * SECOND_MS, 0);
     }
-    runner->failures = result == RESULT_FAILED ? runner->failures + 1 : 0;
+    runner->failures = run.result == RESULT_FAILED ? runner->failures + 1 : 0;
     runner->due_ms = pass.due_ms;
 }
 
@@ -169,7 +164,7 @@ static int64_t visit(struct background_controller *controller, const struct reco
         begin_term(reconciler, runner, term);
     if (!term || cancel_wait(&controller->stopping, 0))
         return INT64_MAX;
-    uint64_t changes = store_changes(cache_store(controller->setup.cache), reconciler->kinds) +
+    uint64_t changes = store_changes(cache_store(controller->setup.cache), kinds_of(reconciler)) +
                        live_config_edition(controller->setup.config) + controller->clock_jumps;
     int64_t now_ms = clock_monotonic_ms();
     if (now_ms >= runner->due_ms || (changes != runner->changes && now_ms >= runner->rested_ms)) {
@@ -187,7 +182,7 @@ static void notice_clock_jump(struct background_controller *controller)
     controller->clock_offset_ms = offset_ms;
 }
 
-static void *run(void *context)
+static void *loop(void *context)
 {
     struct background_controller *controller = context;
     int64_t due_ms;
@@ -223,7 +218,7 @@ static bool start(struct background_controller *controller, struct error *error)
         if (!controller->election)
             return false;
     }
-    return pthread_create(&controller->thread, NULL, run, controller) == 0 ||
+    return pthread_create(&controller->thread, NULL, loop, controller) == 0 ||
            error_set(error, "cannot start the background thread");
 }
 

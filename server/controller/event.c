@@ -4,7 +4,7 @@
 
 #include "policy/base/hash.h"
 #include "server/base/clock.h"
-#include "server/document/writer.h"
+#include "server/document/string_object.h"
 
 static const struct kind_info EVENT_KIND = {"Event", "v1", "events", .namespaced = true};
 
@@ -13,37 +13,28 @@ static void write_event(struct buffer *out, const struct event *event, const cha
     struct time_text now = timestamp_format(clock_now_ms());
     struct writer writer = {.out = out};
     write_object(&writer, NULL);
-    write_object(&writer, "metadata");
-    write_string(&writer, "generateName", name);
-    write_object_end(&writer);
-    write_object(&writer, "involvedObject");
-    write_string(&writer, "apiVersion", event->kind->api_version);
-    write_string(&writer, "kind", event->kind->name);
-    write_optional_string(&writer, "namespace", event->ns);
-    write_string(&writer, "name", event->name);
-    write_optional_string(&writer, "uid", event->uid);
-    write_object_end(&writer);
+    WRITE_STRINGS(&writer, "metadata", {"generateName", name});
+    WRITE_STRINGS(&writer, "involvedObject", {"apiVersion", event->kind->api_version},
+                  {"kind", event->kind->name}, {"namespace", event->ns}, {"name", event->name},
+                  {"uid", event->uid});
     write_string(&writer, "type", event->warning ? "Warning" : "Normal");
     write_string(&writer, "reason", event->reason);
     write_string(&writer, "message", event->message);
-    write_object(&writer, "source");
-    write_string(&writer, "component", "berth");
-    write_object_end(&writer);
+    WRITE_STRINGS(&writer, "source", {"component", "berth"});
     write_string(&writer, "firstTimestamp", now.text);
     write_string(&writer, "lastTimestamp", now.text);
     write_integer(&writer, "count", 1);
     write_object_end(&writer);
 }
 
-enum write_result event_emit(struct pass *pass, const struct event *event)
+bool event_emit(struct pass *pass, const struct event *event)
 {
     CLEANUP(buffer_free) struct buffer name = {0}, words = {0}, identity = {0}, body = {0};
     buffer_printf(&name, "%s-", event->name);
     buffer_printf(&words, "%s %s: %s: %s", event->kind->name, event->name, event->reason, event->message);
     buffer_printf(&identity, "%" PRIx64, hash_text(hash_text(0, event->uid), buffer_text(&words)));
     write_event(&body, event, buffer_text(&name));
-    if (name.failed || words.failed || identity.failed)
-        return write_lacks_memory(pass);
+    body.failed = body.failed || name.failed || words.failed || identity.failed;
     struct write write = {.action = "event",
                           .reason = buffer_text(&words),
                           .method = WRITE_CREATE,
@@ -53,5 +44,6 @@ enum write_result event_emit(struct pass *pass, const struct event *event)
                           .body = &body,
                           .once_in_ms = event->once_in_ms,
                           .identity = buffer_text(&identity)};
-    return write_send(pass, &write);
+    enum write_result result = write_send(pass, &write);
+    return result != WRITE_POSTPONED && result != WRITE_UNCERTAIN;
 }

@@ -12,5 +12,8 @@ struct event {
     int64_t once_in_ms;           /* the same Event is not repeated sooner */
 };
 
-/* It never unwinds. An Event that is not sent is not queued: emit it again in a later pass, or let it go. */
-enum write_result event_emit(struct pass *pass, const struct event *event);
+/*
+ * False if the Event may not have arrived and is worth emitting again in a later pass. Nothing is
+ * queued. It never unwinds.
+ */
+bool event_emit(struct pass *pass, const struct event *event);

@@ -1,6 +1,6 @@
 /* Asks the API server whether Berth may release its gate, so that every replica's verdicts can say if not. */
 #include "server/controller/reconciler.h"
-#include "server/document/writer.h"
+#include "server/document/string_object.h"
 
 #define ASK_TIMEOUT_MS (3 * SECOND_MS)
 #define RECHECK_MISSING_MS (10 * SECOND_MS)
@@ -20,12 +20,9 @@ static void write_question(struct buffer *out, const struct permission *permissi
     struct writer writer = {.out = out};
     write_object(&writer, NULL);
     write_object(&writer, "spec");
-    write_object(&writer, "resourceAttributes");
-    write_string(&writer, "verb", permission->verb);
-    write_string(&writer, "group", permission->group);
-    write_string(&writer, "resource", permission->resource);
-    write_optional_string(&writer, "namespace", permission->own_namespace ? own_namespace : NULL);
-    write_object_end(&writer);
+    WRITE_STRINGS(&writer, "resourceAttributes", {"verb", permission->verb}, {"group", permission->group},
+                  {"resource", permission->resource},
+                  {"namespace", permission->own_namespace ? own_namespace : NULL});
     write_object_end(&writer);
     write_object_end(&writer);
 }

@@ -4,7 +4,7 @@
 #include "server/base/metrics.h"
 #include "server/controller/event.h"
 #include "server/controller/recent_starts.h"
-#include "server/document/writer.h"
+#include "server/document/string_object.h"
 
 static const struct metric GATED = {.name = "berth_gated_pods",
                                     .help =
@@ -36,9 +36,7 @@ static struct write release_of(const char *ns, const char *name, const char *uid
 static enum send_state send_state(void *context, const struct pod *pod)
 {
     struct write write = release_of(pod->object.ns, pod->object.name, pod->gated->uid);
-    if (write_is_repeated(context, &write))
-        return SEND_DONE;
-    return write_is_paused(context, &write) ? SEND_BACKING_OFF : SEND_READY;
+    return write_send_state(context, &write);
 }
 
 static bool prepare(struct pass *pass, struct error *error)
@@ -62,15 +60,10 @@ static enum write_result send_release(struct pass *pass, const struct gate_relea
     CLEANUP(buffer_free) struct buffer body = {0};
     struct writer writer = {.out = &body};
     write_object(&writer, NULL);
-    write_object(&writer, "metadata");
-    write_optional_string(&writer, "uid", release->uid);
-    write_object_end(&writer);
+    WRITE_STRINGS(&writer, "metadata", {"uid", release->uid});
     write_object(&writer, "spec");
     write_array(&writer, "schedulingGates");
-    write_object(&writer, NULL);
-    write_string(&writer, "$patch", "delete");
-    write_string(&writer, "name", STAGGER_GATE);
-    write_object_end(&writer);
+    WRITE_STRINGS(&writer, NULL, {"$patch", "delete"}, {"name", STAGGER_GATE});
     write_array_end(&writer);
     write_object_end(&writer);
     write_object_end(&writer);
@@ -129,8 +122,8 @@ static void forget(void *state)
 
 const struct reconciler GATES_RECONCILER = {
     .name = "gates",
-    .kinds = KIND_BIT(KIND_POD) | KIND_BIT(KIND_NAMESPACE) | KIND_BIT(KIND_DEPLOYMENT) |
-             KIND_BIT(KIND_REPLICA_SET) | KIND_BIT(KIND_STATEFUL_SET) | KIND_BIT(KIND_JOB),
+    .kinds = KIND_BIT(KIND_POD) | KIND_BIT(KIND_NAMESPACE) | KIND_BIT(KIND_REPLICA_SET),
+    .workloads = true,
     .state_size = sizeof(struct recent_starts),
     .prepare = prepare,
     .plan = plan,

@@ -113,8 +113,7 @@ static bool announce(struct pass *pass, const struct expected_node *entry, const
         event.ns = pass->setup->own_namespace;
         event.name = NODES_LEASE;
     }
-    enum write_result result = event_emit(pass, &event);
-    return result != WRITE_POSTPONED && result != WRITE_UNCERTAIN;
+    return event_emit(pass, &event);
 }
 
 static void announce_full_node_groups(struct pass *pass, const struct nodes_pass *work)

@@ -39,12 +39,11 @@ static bool restore(struct pass *pass, struct error *error)
 {
     struct outcomes_state *state = pass->state;
     struct lease lease;
-    if (!write_read_record(pass, &ROLLOUTS_RECORD, &lease, error))
-        return false;
-    if (!rollouts_record_read(record_text(&ROLLOUTS_RECORD, &lease), pass->now_ms, &state->tracker, error))
+    state->restored = write_read_record(pass, &ROLLOUTS_RECORD, &lease, error);
+    const char *text = record_text(&ROLLOUTS_RECORD, &lease);
+    if (!rollouts_record_read(text, pass->now_ms, &state->tracker, error))
         log_write(LOG_WARNING, "outcomes: starting Lease %s afresh: %s", lease.name, error->text);
-    state->restored = true;
-    return true;
+    return state->restored;
 }
 
 /* A failure costs only repeated lines after a change of leader, so it does not stop the following. */
@@ -97,10 +96,11 @@ static void record(void *context, const struct outcome_event *entry)
 static void plan(struct pass *pass, const struct evidence *evidence)
 {
     struct outcomes_state *state = pass->state;
-    struct outcome_inputs inputs = {evidence, &pass->config->headroom, pass->config->outcomes, pass->now_ms,
-                                    .arena = pass->arena};
-    int64_t due_ms = tracker_advance(&state->tracker, store_event_ring(cache_store(pass->setup->cache)),
-                                     &inputs, (struct outcome_listener){record, pass});
+    struct outcome_inputs inputs = {
+        evidence, &pass->config->headroom, pass->config->outcomes, pass->now_ms, pass->arena,
+        record,   .context = pass};
+    int64_t due_ms =
+        tracker_advance(&state->tracker, store_event_ring(cache_store(pass->setup->cache)), &inputs);
     pass_again_at(pass, max64(due_ms, clock_now_ms() + SHORTEST_PAUSE_MS));
     if (!pass->setup->dry_run)
         pass_again_in(pass, max64(state->next_save_ms - clock_monotonic_ms(), SHORTEST_PAUSE_MS));
@@ -110,8 +110,7 @@ static void announce(struct pass *pass, struct tracked_rollout *tracked)
 {
     struct event event = {&KINDS[tracked->kind], tracked->ns,      tracked->name,  tracked->uid,
                           .warning = true,       "RolloutStalled", tracked->notice};
-    enum write_result result = event_emit(pass, &event);
-    if (result == WRITE_POSTPONED || result == WRITE_UNCERTAIN)
+    if (!event_emit(pass, &event))
         return;
     free(tracked->notice);
     tracked->notice = NULL;
@@ -147,7 +146,7 @@ static void forget(void *state)
 
 const struct reconciler OUTCOMES_RECONCILER = {
     .name = "outcomes",
-    .kinds = TRACKED_KINDS,
+    .workloads = true,
     .state_size = sizeof(struct outcomes_state),
     .prepare = prepare,
     .plan = plan,

@@ -5,31 +5,25 @@
 #include <stdlib.h>
 
 #include "policy/base/timestamp.h"
+#include "server/base/clock.h"
 
 #define KEPT_UNUSED_MS (5 * MINUTE_MS)
 
-static struct backoff_state blank_backoff(uint64_t digest, int64_t now_ms)
+struct backoff_state *rate_limiter_find(struct rate_limiter *limiter, uint64_t digest)
 {
-    struct backoff_state backoff = {.used_ms = now_ms};
-    snprintf(backoff.key, sizeof backoff.key, "%016" PRIx64, digest);
-    return backoff;
-}
-
-struct backoff_state *rate_limiter_find(struct rate_limiter *limiter, uint64_t digest, int64_t now_ms)
-{
-    struct backoff_state blank = blank_backoff(digest, now_ms);
-    struct backoff_state *backoff = table_get(&limiter->backoffs, blank.key);
+    limiter->spare = (struct backoff_state){.used_ms = clock_monotonic_ms()};
+    snprintf(limiter->spare.key, sizeof limiter->spare.key, "%016" PRIx64, digest);
+    struct backoff_state *backoff = table_get(&limiter->backoffs, limiter->spare.key);
     if (backoff)
-        backoff->used_ms = now_ms;
+        backoff->used_ms = limiter->spare.used_ms;
     return backoff;
 }
 
-struct backoff_state *rate_limiter_get(struct rate_limiter *limiter, uint64_t digest, int64_t now_ms)
+struct backoff_state *rate_limiter_get(struct rate_limiter *limiter, uint64_t digest)
 {
-    struct backoff_state *backoff = rate_limiter_find(limiter, digest, now_ms);
+    struct backoff_state *backoff = rate_limiter_find(limiter, digest);
     if (backoff)
         return backoff;
-    limiter->spare = blank_backoff(digest, now_ms);
     backoff = malloc(sizeof *backoff);
     if (backoff) {
         *backoff = limiter->spare;

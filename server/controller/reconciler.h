@@ -33,6 +33,7 @@ struct reconciler {
      * a verdict.
      */
     kind_set kinds;
+    bool workloads;     /* every workload kind counts as one of `kinds` */
     bool every_replica; /* it runs without leading, and keeps its state */
     bool any_evidence;  /* `plan` is called on unusable evidence too */
     size_t state_size;

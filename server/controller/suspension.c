@@ -13,23 +13,6 @@ struct suspension_state {
     history_vector histories; /* on the heap */
 };
 
-struct suspension_pass {
-    struct suspension_plan plan;
-    text_vector wanted_zones;
-};
-
-static bool find_zone(void *context, const char *name, struct named_zone *zone)
-{
-    struct pass *pass = context;
-    struct suspension_pass *work = pass->plan;
-    const struct named_zone *found = zone_cache_find(&((struct suspension_state *)pass->state)->zones, name);
-    if (found)
-        *zone = *found;
-    else
-        APPEND(pass->arena, work->wanted_zones, arena_text(pass->arena, name, strlen(name)));
-    return found != NULL;
-}
-
 static bool prepare(struct pass *pass, struct error *error)
 {
     struct suspension_state *state = pass->state;
@@ -56,14 +39,14 @@ static void plan(struct pass *pass, const struct evidence *evidence)
         .dry_run = pass->setup->dry_run,
         .context = pass,
         .send_state = step_send_state,
-        .find_zone = find_zone};
-    struct suspension_pass *work = pass->plan = NEW(pass->arena, struct suspension_pass);
-    work->plan = suspension_plan(&question, pass->arena);
+        .zones = &state->zones.zones};
+    struct suspension_plan *plan = pass->plan = NEW(pass->arena, struct suspension_plan);
+    *plan = suspension_plan(&question, pass->arena);
 }
 
 static enum write_result take_step(struct pass *pass, struct namespace_plan *ns, const struct step *step)
 {
-    struct suspension_plan *plan = &((struct suspension_pass *)pass->plan)->plan;
+    struct suspension_plan *plan = pass->plan;
     enum write_result result = step_send(pass, step);
     if (result == WRITE_DONE && (step->type == STEP_SLEEP || step->type == STEP_GIVE_UP))
         history_count(&plan->histories.items[step->history_at], step, pass->now_ms);
@@ -127,8 +110,7 @@ static bool keep_histories(struct suspension_state *state, history_vector histor
 static bool act(struct pass *pass, struct error *error)
 {
     struct suspension_state *state = pass->state;
-    struct suspension_pass *work = pass->plan;
-    struct suspension_plan *plan = &work->plan;
+    struct suspension_plan *plan = pass->plan;
     pass_again_at(pass, plan->next_ms);
     save_starts(pass, &state->wakes, plan);
     FOR_EACH (ns, plan->namespaces)
@@ -139,12 +121,12 @@ static bool act(struct pass *pass, struct error *error)
     FOR_EACH (ns, plan->namespaces)
         FOR_EACH (problem, ns->problems)
             report_notice(pass, ns, problem);
-    if (work->wanted_zones.count == 0) {
+    if (plan->missing_zones.count == 0) {
         report_plan(plan);
         return true;
     }
     pass_again_in(pass, 0);
-    return zone_cache_load(&state->zones, text_list_of(work->wanted_zones), error);
+    return zone_cache_load(&state->zones, text_list_of(plan->missing_zones), error);
 }
 
 static void forget(void *context)

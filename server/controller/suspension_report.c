@@ -38,7 +38,7 @@ void report_notice(struct pass *pass, const struct namespace_plan *ns, const str
 {
     int64_t now_ms = clock_monotonic_ms();
     struct backoff_state *backoff =
-        rate_limiter_get(pass->limiter, hash_text(hash_text(0, ns->name), notice->message), now_ms);
+        rate_limiter_get(pass->limiter, hash_text(hash_text(0, ns->name), notice->message));
     if (backoff->until_ms <= now_ms) {
         backoff->until_ms = now_ms + HOUR_MS;
         log_write(notice->warning ? LOG_WARNING : LOG_INFO, "namespace %s: %s: %s", ns->name, notice->reason,

@@ -35,9 +35,7 @@ static struct write write_of(const struct pass *pass, const struct step *step)
 enum send_state step_send_state(void *context, const struct step *step)
 {
     struct write write = write_of(context, step);
-    if (write_is_repeated(context, &write))
-        return SEND_DONE;
-    return write_is_paused(context, &write) ? SEND_BACKING_OFF : SEND_READY;
+    return write_send_state(context, &write);
 }
 
 static void write_merge_patch(struct buffer *out, const struct step *step)

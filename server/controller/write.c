@@ -56,34 +56,23 @@ static uint64_t digest(const struct write *write, enum limit_scope scope)
     return hash_text(hash, write->identity || !write->body ? write->identity : buffer_text(write->body));
 }
 
-static struct backoff_state *find(struct pass *pass, const struct write *write, enum limit_scope scope)
-{
-    return rate_limiter_find(pass->limiter, digest(write, scope), clock_monotonic_ms());
-}
-
-static struct backoff_state *make(struct pass *pass, const struct write *write, enum limit_scope scope)
-{
-    return rate_limiter_get(pass->limiter, digest(write, scope), clock_monotonic_ms());
-}
-
 static bool is_held(struct pass *pass, const struct write *write, enum limit_scope scope)
 {
-    const struct backoff_state *backoff = find(pass, write, scope);
+    const struct backoff_state *backoff = rate_limiter_find(pass->limiter, digest(write, scope));
     int64_t left_ms = backoff ? backoff->until_ms - clock_monotonic_ms() : 0;
     if (left_ms > 0)
         pass_again_in(pass, left_ms);
     return left_ms > 0;
 }
 
-bool write_is_repeated(struct pass *pass, const struct write *write)
+enum send_state write_send_state(struct pass *pass, const struct write *write)
 {
-    return is_held(pass, write, SCOPE_SAME_WRITE);
-}
-
-bool write_is_paused(struct pass *pass, const struct write *write)
-{
-    return is_held(pass, write, SCOPE_SERVER) || is_held(pass, write, SCOPE_PERMISSION_IN_NAMESPACE) ||
-           is_held(pass, write, SCOPE_OBJECT);
+    if (is_held(pass, write, SCOPE_SAME_WRITE))
+        return SEND_DONE;
+    for (enum limit_scope scope = SCOPE_SERVER; scope <= SCOPE_OBJECT; scope++)
+        if (is_held(pass, write, scope))
+            return SEND_BACKING_OFF;
+    return SEND_READY;
 }
 
 /* No request outlasts the term. 0 when none may be sent. */
@@ -123,13 +112,14 @@ static enum write_result succeed(struct pass *pass, const struct write *write, i
     bool dry_run = pass->setup->dry_run;
     record(pass, write, dry_run ? "dry-run" : "ok", status, NULL);
     for (enum limit_scope scope = SCOPE_SERVER; scope <= SCOPE_OBJECT; scope++) {
-        struct backoff_state *backoff = find(pass, write, scope);
+        struct backoff_state *backoff = rate_limiter_find(pass->limiter, digest(write, scope));
         if (backoff)
             backoff->failures = 0;
     }
     int64_t quiet_ms = max64(write->once_in_ms, dry_run ? DRY_RUN_REPEAT_MS : 0);
     if (quiet_ms)
-        make(pass, write, SCOPE_SAME_WRITE)->until_ms = clock_monotonic_ms() + quiet_ms;
+        rate_limiter_get(pass->limiter, digest(write, SCOPE_SAME_WRITE))->until_ms =
+            clock_monotonic_ms() + quiet_ms;
     return WRITE_DONE;
 }
 
@@ -141,7 +131,7 @@ static bool lacks_permission(int status, const struct error *error)
 
 static void log_missing_permission(struct pass *pass, const struct write *write, const struct error *error)
 {
-    struct backoff_state *backoff = make(pass, write, SCOPE_PERMISSION);
+    struct backoff_state *backoff = rate_limiter_get(pass->limiter, digest(write, SCOPE_PERMISSION));
     if (backoff->failures++ == 0)
         log_write(LOG_WARNING, "%s: Berth lacks the right to %s %s%s%s: %s", pass->reconciler->name,
                   METHODS[write->method].verb, write->kind->plural, write->subresource ? "/" : "",
@@ -160,7 +150,7 @@ static enum write_result fail(struct pass *pass, const struct write *write,
     enum limit_scope scope = forbidden    ? SCOPE_PERMISSION_IN_NAMESPACE
                              : overloaded ? SCOPE_SERVER
                                           : SCOPE_OBJECT;
-    struct backoff_state *backoff = make(pass, write, scope);
+    struct backoff_state *backoff = rate_limiter_get(pass->limiter, digest(write, scope));
     int64_t pause_ms = backoff_ms(backoff->failures++, LONGEST_PAUSE_MS, response->retry_after_ms);
     backoff->until_ms = clock_monotonic_ms() + pause_ms;
     pass_again_in(pass, pause_ms);
@@ -216,20 +206,15 @@ static enum write_result transmit(struct pass *pass, const struct write *write, 
     return fail(pass, write, &response, &error);
 }
 
-enum write_result write_lacks_memory(struct pass *pass)
-{
-    pass_again_in(pass, backoff_ms(0, LONGEST_PAUSE_MS, 0));
-    return WRITE_POSTPONED;
-}
-
 enum write_result write_send(struct pass *pass, const struct write *write)
 {
-    if (write->body->failed)
-        return write_lacks_memory(pass);
-    if (write_is_repeated(pass, write))
-        return WRITE_REPEATED;
-    if (write_is_paused(pass, write))
+    if (write->body->failed) {
+        pass_again_in(pass, backoff_ms(0, LONGEST_PAUSE_MS, 0));
         return WRITE_POSTPONED;
+    }
+    enum send_state state = write_send_state(pass, write);
+    if (state != SEND_READY)
+        return state == SEND_DONE ? WRITE_REPEATED : WRITE_POSTPONED;
     if (!pass->first_write_ms)
         pass->first_write_ms = clock_monotonic_ms();
     int64_t limit_ms = timeout_ms(pass);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "policy/stagger/pace.h"
 #include "server/controller/reconciler.h"
 #include "server/records/record.h"
 
@@ -34,14 +35,11 @@ enum write_result {
 
 /* Unless it is done, another pass is asked for at the time when it may be tried again. */
 enum write_result write_send(struct pass *pass, const struct write *write);
-/* In place of write_send, for one whose other texts could not be made. */
-enum write_result write_lacks_memory(struct pass *pass);
 /*
- * For a plan: whether write_send would hold it back as a repetition, or after failures of its own or of its
- * kind. They do no I/O, and ask for a pass at the time when that ends.
+ * For a plan: whether write_send would hold the write back, as a repetition or after failures. It does no
+ * I/O, and asks for a pass at the time when that ends.
  */
-bool write_is_repeated(struct pass *pass, const struct write *write);
-bool write_is_paused(struct pass *pass, const struct write *write);
+enum send_state write_send_state(struct pass *pass, const struct write *write);
 
 /* One of Berth's own objects, in its namespace if the kind has any. `*object` is NULL if there is none. */
 bool write_read_object(struct pass *pass, const struct kind_info *kind, const char *name,

@@ -11,22 +11,17 @@ struct zone_load {
     text_list names;
 };
 
-const struct named_zone *zone_cache_find(const struct zone_cache *cache, const char *name)
-{
-    return table_get(&cache->zones, name);
-}
-
 static void load(void *context)
 {
     const struct zone_load *loading = context;
     struct zone_cache *cache = loading->cache;
     cache->zones.arena = &cache->arena;
     FOR_EACH (name, loading->names) {
-        if (zone_cache_find(cache, *name))
+        if (table_get(&cache->zones, *name))
             continue;
         struct named_zone *named = NEW(&cache->arena, struct named_zone);
         *named = zone_look_up(&cache->arena, *name);
-        table_put(&cache->zones, arena_text(&cache->arena, *name, strlen(*name)), named);
+        table_put(&cache->zones, arena_copy(&cache->arena, *name), named);
     }
 }
 

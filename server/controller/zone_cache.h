@@ -8,12 +8,10 @@
 /* All zeroes is empty. Do not copy it. */
 struct zone_cache {
     struct arena arena;
-    struct table zones;
+    struct table zones; /* of struct named_zone, by name */
     int64_t filled_ms;
 };
 
-/* NULL if the name has not been loaded. */
-const struct named_zone *zone_cache_find(const struct zone_cache *cache, const char *name);
 /* Now and then it first forgets all others, so that unused names go and new time zone data is read. */
 bool zone_cache_load(struct zone_cache *cache, text_list names, struct error *error) MUST_USE;
 void zone_cache_free(struct zone_cache *cache);

@@ -100,7 +100,7 @@ static void play(size_t index, enum move move)
     app->uid = 0;
 }
 
-static void hear(void *context, const struct outcome_event *entry)
+static void on_outcome(void *context, const struct outcome_event *entry)
 {
     (void)context;
     const struct tracked_rollout *tracked = entry->tracked;
@@ -124,9 +124,9 @@ static void hear(void *context, const struct outcome_event *entry)
 static void pass(void)
 {
     struct evidence evidence = {store_read(history.store), .unreadable = history.unreadable};
-    struct outcome_inputs inputs = {&evidence, .rules = {1000, 1000}, .arena = &history.arena};
-    tracker_advance(&history.tracker, store_event_ring(history.store), &inputs,
-                    (struct outcome_listener){.on_outcome = hear});
+    struct outcome_inputs inputs = {&evidence, .rules = {1000, 1000}, .arena = &history.arena,
+                                    .on_outcome = on_outcome};
+    tracker_advance(&history.tracker, store_event_ring(history.store), &inputs);
     store_release(history.store);
     arena_reset(&history.arena);
 }

@@ -16,12 +16,8 @@ static enum send_state send_state_by_name(void *context, const struct step *step
     return text_equal(step->object.name, "failing") ? SEND_BACKING_OFF : SEND_READY;
 }
 
-static bool utc(void *context, const char *name, struct named_zone *zone)
-{
-    (void)context, (void)name;
-    *zone = (struct named_zone){0};
-    return true;
-}
+static struct named_zone utc;
+static struct table zones;
 
 /* Every kind here has its metadata right after its name. */
 static struct metadata *metadata_of(struct object *object)
@@ -74,7 +70,9 @@ static void begin(const char *prefix, const char *desired)
                                             &STAGGER,
                                             &given.rules,
                                             .send_state = send_state_by_name,
-                                            .find_zone = utc};
+                                            .zones = &zones};
+    zones = (struct table){.arena = &given.arena};
+    table_put(&zones, question.query.rules->timezone, &utc);
     shop = ADD(namespace_object, KIND_NAMESPACE, "shop");
     annotate(&shop->object, DESIRED_STATE_KEY, desired);
 }
