@@ -96,7 +96,7 @@ target_link_libraries(policy INTERFACE policy_admission policy_outcome)
 
 berth_layer(certs LIBRARIES OpenSSL::Crypto)
 berth_layer(server/base USES policy Threads::Threads LIBRARIES OpenSSL::Crypto)
-berth_layer(server/document USES base LIBRARIES PkgConfig::libcjson PkgConfig::yaml-0.1)
+berth_layer(server/document USES base LIBRARIES PkgConfig::libcjson PkgConfig::yaml-0.1 OpenSSL::Crypto)
 berth_layer(server/codec USES document LIBRARIES OpenSSL::Crypto)
 berth_layer(server/config USES document)
 berth_layer(server/kube USES codec LIBRARIES PkgConfig::libcurl OpenSSL::Crypto)

@@ -42,12 +42,20 @@ static inline bool text_starts_with(const char *text, const char *prefix)
     return text && strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static inline bool text_listed(text_list list, const char *text)
+#define TEXT_LIST(array) ((text_list){array, COUNT_OF(array)})
+
+/* The position of `text` in the list, or -1. */
+static inline int text_index(text_list list, const char *text)
 {
     FOR_EACH (item, list)
         if (text_equal(*item, text))
-            return true;
-    return false;
+            return (int)(item - list.items);
+    return -1;
+}
+
+static inline bool text_listed(text_list list, const char *text)
+{
+    return text_index(list, text) >= 0;
 }
 
 static inline const char *plural(int64_t count)

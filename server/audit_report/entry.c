@@ -12,7 +12,7 @@ bool entry_read_time(const struct json *object, const char *key, struct entry *e
 bool entry_read_choice(const char *key, const char *value, text_list names, uint8_t *choice,
                        struct error *error)
 {
-    int index = name_index(names, value);
+    int index = text_index(names, value);
     if (index < 0)
         return value ? error_set(error, "unknown %s \"%.40s\"", key, value)
                      : error_set(error, "%s is missing or not a string", key);

@@ -5,11 +5,3 @@ static const char *const VERDICTS[JUDGED_COUNT] = {"fits", "at-risk", "stalls", 
 static const char *const ENDINGS[ENDING_COUNT] = {"completed", "stalled", "failed", "superseded", "none"};
 const text_list ANSWER_NAMES = {ANSWERS, ANSWER_COUNT}, JUDGED_NAMES = {VERDICTS, JUDGED_COUNT},
                 ENDING_NAMES = {ENDINGS, ENDING_COUNT};
-
-int name_index(text_list names, const char *name)
-{
-    FOR_EACH (other, names)
-        if (text_equal(*other, name))
-            return (int)(other - names.items);
-    return -1;
-}

@@ -1,4 +1,4 @@
-/* What is kept of one line of a log. It has a fixed size, so that facts can be sorted on a tape. */
+/* What is kept of one line of a log. It has a fixed size, so that facts can be sorted on a spill file. */
 #pragma once
 
 #include "policy/base/basics.h"
@@ -22,8 +22,6 @@ enum ending { ENDING_COMPLETED, ENDING_STALLED, ENDING_FAILED, ENDING_SUPERSEDED
 #define STAGGER_CAUSE "stagger"
 
 extern const text_list ANSWER_NAMES, JUDGED_NAMES, ENDING_NAMES;
-/* The position of `name`, or -1. */
-int name_index(text_list names, const char *name);
 
 struct fact {
     uint64_t group; /* with `rank`, its place in the current sort */

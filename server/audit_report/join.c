@@ -2,15 +2,17 @@
 
 #include "policy/base/hash.h"
 #include "policy/base/timestamp.h"
+#include "server/audit_report/summary.h"
 
 /* The API server gives up on a write, with all its reviews, after 34 s. */
 #define WRITE_MS (35 * SECOND_MS)
 /* Where two writes can look alike, only a prompt retry counts as a repeat. */
 #define RETRY_MS (2 * SECOND_MS)
 
-struct join join_new(struct arena *arena, struct join_sink sink)
+struct join join_new(struct audit_summary *summary)
 {
-    return (struct join){sink, .by_uid.arena = arena, .by_write.arena = arena, .by_rollout.arena = arena};
+    struct sorter empty = {.arena = summary->arena};
+    return (struct join){summary, .by_uid = empty, .by_write = empty, .by_rollout = empty};
 }
 
 static uint64_t hash_texts(uint64_t hash, const char *first, const char *second, const char *third)
@@ -98,7 +100,7 @@ static bool repeats(const struct join *join, const struct fact *review)
 
 static void hand_on(struct join *join, const struct fact *decision)
 {
-    join->sink.write(join->sink.context, &(struct joined){*decision, .has_decision = true});
+    summary_add(join->summary, &(struct joined){*decision, .has_decision = true});
 }
 
 static void end_write(struct join *join)
@@ -115,7 +117,7 @@ static void merge_repeats(void *context, const struct fact *fact)
 {
     struct join *join = context;
     if (fact->type > FACT_API_EVENT) {
-        join->sink.other(join->sink.context, fact);
+        summary_add_other(join->summary, fact);
         return;
     }
     struct fact write = *fact;
@@ -138,7 +140,7 @@ static void merge_repeats(void *context, const struct fact *fact)
 static void end_rollout(struct join *join)
 {
     if (join->rollout.has_outcome)
-        join->sink.write(join->sink.context, &join->rollout);
+        summary_add(join->summary, &join->rollout);
     join->rollout = (struct joined){0};
     join->rollout_ended = false;
 }
@@ -164,7 +166,7 @@ static void hand_on_rescaled(struct join *join, const struct fact *decision, int
 {
     struct fact outcome = {
         .time_ms = time_ms, .amount = -1, .cause = "rescaled", .ending = ENDING_SUPERSEDED};
-    join->sink.write(join->sink.context, &(struct joined){*decision, outcome, true, true, false});
+    summary_add(join->summary, &(struct joined){*decision, outcome, true, true, false});
 }
 
 static void add_decision(struct join *join, const struct fact *decision)
@@ -214,7 +216,7 @@ bool join_finish(struct join *join)
 
 void join_free(struct join *join)
 {
-    tape_free(&join->by_uid.tape);
-    tape_free(&join->by_write.tape);
-    tape_free(&join->by_rollout.tape);
+    spill_free(&join->by_uid.spill);
+    spill_free(&join->by_write.spill);
+    spill_free(&join->by_rollout.spill);
 }

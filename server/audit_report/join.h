@@ -24,14 +24,8 @@ static inline const struct fact *joined_lead(const struct joined *write)
     return write->has_decision ? &write->decision : &write->outcome;
 }
 
-struct join_sink {
-    void (*write)(void *context, const struct joined *write);
-    void (*other)(void *context, const struct fact *fact); /* background writes and dropped lines */
-    void *context;
-};
-
 struct join {
-    struct join_sink sink;
+    struct audit_summary *summary; /* gets the results */
     struct sorter by_uid, by_write, by_rollout;
     bool has_events;
     int64_t copies;
@@ -44,8 +38,8 @@ struct join {
     bool rollout_ended;
 };
 
-struct join join_new(struct arena *arena, struct join_sink sink);
+struct join join_new(struct audit_summary *summary);
 void join_add(struct join *join, const struct entry *entry);
-/* Hands everything to the sink. False if a tape failed. */
+/* Hands everything to the summary. False if a spill file failed. */
 bool join_finish(struct join *join) MUST_USE;
 void join_free(struct join *join);

@@ -52,9 +52,9 @@ static void split(struct splitter *splitter, const struct buffer *chunk)
 bool log_lines_read(const char *path, void (*take)(void *context, struct log_line line), void *context,
                     struct error *error)
 {
-    struct error damage = {""};
+    struct unzip unzip;
     CLEANUP(text_input_close) struct text_input input = {0};
-    bool good = text_input_open(&input, unzip_open(text_input_file(path), &damage), error);
+    bool good = text_input_open(&input, unzip_open(&unzip, text_input_file(path)), error);
     if (!good && input.chunk.length == 0)
         return error_prefix(error, "%s", text_input_name(path));
 
@@ -65,10 +65,10 @@ bool log_lines_read(const char *path, void (*take)(void *context, struct log_lin
             break;
         good = text_input_next(&input, error);
     }
-    const char *cause = !good ? error->text : damage.text[0] ? damage.text : NULL;
+    const char *cause = !good ? error->text : unzip.damage.text[0] ? unzip.damage.text : NULL;
     if (cause) {
-        error_set(&damage, "%s, so the rest of the file is lost", cause);
-        take(context, (struct log_line){.number = splitter.number + 1, .damage = damage.text});
+        error_set(error, "%s, so the rest of the file is lost", cause);
+        take(context, (struct log_line){.number = splitter.number + 1, .damage = error->text});
     } else {
         end_line(&splitter);
     }

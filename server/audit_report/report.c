@@ -15,7 +15,7 @@ struct reader {
     struct audit_summary *summary;
     struct arena scratch;
     struct table names;
-    struct tape details;
+    struct spill details;
     struct join join;
     const char *file;
     struct log_line line;
@@ -26,7 +26,7 @@ static const char *intern(struct reader *reader, const char *text)
 {
     char *kept = table_get(&reader->names, text);
     if (text && !kept) {
-        kept = arena_text(reader->summary->arena, text, strlen(text));
+        kept = arena_copy(reader->summary->arena, text);
         table_put(&reader->names, kept, kept);
     }
     return kept;
@@ -171,20 +171,10 @@ static void take_line(void *context, struct log_line line)
     }
 }
 
-static void take_write(void *context, const struct joined *write)
-{
-    summary_add(context, write);
-}
-
-static void take_other(void *context, const struct fact *fact)
-{
-    summary_add_other(context, fact);
-}
-
 static void reader_free(struct reader *reader)
 {
     arena_free(&reader->scratch);
-    tape_free(&reader->details);
+    spill_free(&reader->details);
     join_free(&reader->join);
 }
 
@@ -193,8 +183,7 @@ bool report_read(text_list paths, const struct audit_query *query, struct arena 
 {
     *summary = (struct audit_summary){query, arena, .input = {.first_ms = INT64_MAX, .last_ms = INT64_MIN}};
     CLEANUP(reader_free)
-    struct reader reader = {summary, OBJECT_ARENA, .names = {.arena = arena},
-                            .join = join_new(arena, (struct join_sink){take_write, take_other, summary})};
+    struct reader reader = {summary, OBJECT_ARENA, .names = {.arena = arena}, .join = join_new(summary)};
     FOR_EACH (path, paths) {
         reader.file = text_input_name(*path);
         summary->input.files++;
@@ -205,7 +194,7 @@ bool report_read(text_list paths, const struct audit_query *query, struct arena 
     bool joined = join_finish(&reader.join);
     summary->input.copies = reader.join.copies;
     summary_finish(summary, &reader.details);
-    if (!joined || reader.starved || tape_failed(&reader.details))
-        return error_set(error, "out of memory, or a temporary file could not be read back");
+    if (!joined || reader.starved || spill_failed(&reader.details))
+        return error_set(error, SPILL_FAILURE);
     return true;
 }

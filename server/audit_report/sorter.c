@@ -42,7 +42,7 @@ static void end_run(struct sorter *sorter)
     if (sorter->run_length > 0)
         qsort(sorter->run, sorter->run_length, sizeof *sorter->run, compare);
     for (size_t i = 0; i < sorter->run_length; i++)
-        tape_append(&sorter->tape, &sorter->run[i], sizeof *sorter->run);
+        spill_append(&sorter->spill, &sorter->run[i], sizeof *sorter->run);
     sorter->run_length = 0;
 }
 
@@ -58,14 +58,14 @@ void sorter_add(struct sorter *sorter, struct fact fact, uint64_t group, int64_t
 }
 
 /* False at the end of its run. */
-static bool advance(struct cursor *cursor, struct tape *tape)
+static bool advance(struct cursor *cursor, struct spill *spill)
 {
     if (++cursor->at < cursor->count)
         return true;
     cursor->at = 0;
     cursor->count =
         (size_t)min64(WINDOW_FACTS, (int64_t)((cursor->end - cursor->offset) / sizeof(struct fact)));
-    tape_read(tape, cursor->offset, cursor->window, cursor->count * sizeof(struct fact));
+    spill_read(spill, cursor->offset, cursor->window, cursor->count * sizeof(struct fact));
     cursor->offset += cursor->count * sizeof(struct fact);
     return cursor->count > 0;
 }
@@ -91,31 +91,31 @@ int64_t sorter_drain(struct sorter *sorter, void (*take)(void *context, const st
                      void *context)
 {
     end_run(sorter);
-    const uint64_t run_bytes = RUN_FACTS * sizeof(struct fact), length = tape_length(&sorter->tape);
+    const uint64_t run_bytes = RUN_FACTS * sizeof(struct fact), length = spill_length(&sorter->spill);
     size_t count = (size_t)((length + run_bytes - 1) / run_bytes);
     struct cursor **heap = NEW_ARRAY(sorter->arena, struct cursor *, count);
     for (size_t i = count; i-- > 0;) {
         heap[i] = NEW(sorter->arena, struct cursor);
         heap[i]->offset = i * run_bytes;
         heap[i]->end = i + 1 < count ? (i + 1) * run_bytes : length;
-        advance(heap[i], &sorter->tape);
+        advance(heap[i], &sorter->spill);
         sift_down(heap, count, i);
     }
 
     int64_t copies = 0;
     struct fact last = {.time_ms = INT64_MIN};
-    while (count > 0 && !tape_failed(&sorter->tape)) {
+    while (count > 0 && !spill_failed(&sorter->spill)) {
         const struct fact *fact = &heap[0]->window[heap[0]->at];
         if (compare_keys(fact, &last) == 0)
             copies++;
         else
             take(context, fact);
         last = *fact;
-        if (!advance(heap[0], &sorter->tape))
+        if (!advance(heap[0], &sorter->spill))
             heap[0] = heap[--count];
         sift_down(heap, count, 0);
     }
-    sorter->failed |= tape_failed(&sorter->tape);
-    tape_free(&sorter->tape);
+    sorter->failed |= spill_failed(&sorter->spill);
+    spill_free(&sorter->spill);
     return copies;
 }

@@ -1,15 +1,15 @@
-/* Brings facts into order by group, rank and time, in sorted runs on a tape, so that logs may come in any
- * order. */
+/* Brings facts into order by group, rank and time, in sorted runs on a spill file, so that logs may come in
+ * any order. */
 #pragma once
 
 #include "policy/base/arena.h"
 #include "server/audit_report/fact.h"
-#include "server/audit_report/tape.h"
+#include "server/base/spill.h"
 
 /* Set `arena`, and leave the rest zero. */
 struct sorter {
     struct arena *arena;
-    struct tape tape;
+    struct spill spill;
     struct fact *run; /* not yet sorted */
     size_t run_length;
     bool failed;

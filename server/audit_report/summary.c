@@ -184,7 +184,7 @@ static bool has_evidence(const struct score *score)
     return score->refused > 0 || memcmp(score->counts, EMPTY.counts, sizeof EMPTY.counts) != 0;
 }
 
-static void finish_listing(struct audit_summary *summary, struct listing *listing, struct tape *details)
+static void finish_listing(struct audit_summary *summary, struct listing *listing, struct spill *details)
 {
     trim(listing, summary->query->limit);
     struct listed *shown = NEW_ARRAY(summary->arena, struct listed, listing->kept.count);
@@ -197,7 +197,7 @@ static void finish_listing(struct audit_summary *summary, struct listing *listin
     listing->shown.count = listing->kept.count;
 }
 
-void summary_finish(struct audit_summary *summary, struct tape *details)
+void summary_finish(struct audit_summary *summary, struct spill *details)
 {
     struct tallies *tallies[] = {&summary->causes,        &summary->rules,
                                  &summary->refused_users, &summary->overriding_users,

@@ -77,8 +77,8 @@ void summary_add(struct audit_summary *summary, const struct joined *write);
 /* For a background write or a count of dropped lines. */
 void summary_add_other(struct audit_summary *summary, const struct fact *fact);
 
-struct tape;
-void summary_finish(struct audit_summary *summary, struct tape *details);
+struct spill;
+void summary_finish(struct audit_summary *summary, struct spill *details);
 
 enum advice summary_advice(const struct audit_summary *summary, const struct score *score);
 /* The scorecard in a sentence. */

@@ -1,20 +1,8 @@
 #include "server/audit_report/unzip.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <zlib.h>
 
 enum { GZIP_ONLY = 16, MAGIC_BYTES = 2 };
-enum stage { BETWEEN_MEMBERS, IN_MEMBER, IN_PLAIN_TEXT, ENDED };
-
-struct unzip {
-    FILE *file;
-    struct error *damage;
-    enum stage stage;
-    z_stream stream;
-    unsigned char input[64 << 10];
-};
-
 static void refill(struct unzip *unzip)
 {
     z_stream *stream = &unzip->stream;
@@ -31,7 +19,8 @@ static void inflate_some(struct unzip *unzip)
     if (status == Z_STREAM_END) {
         unzip->stage = BETWEEN_MEMBERS;
     } else if (status != Z_OK) {
-        error_set(unzip->damage, "the gzip data %s", status == Z_BUF_ERROR ? "ends too early" : "is damaged");
+        error_set(&unzip->damage, "the gzip data %s",
+                  status == Z_BUF_ERROR ? "ends too early" : "is damaged");
         unzip->stage = ENDED;
     }
 }
@@ -75,37 +64,26 @@ static ssize_t unzip_read(void *cookie, char *bytes, size_t size)
     return (ssize_t)(room - stream->avail_out);
 }
 
-static void close_unless_standard(FILE *file)
-{
-    if (file != stdin)
-        fclose(file);
-}
-
 static int unzip_close(void *cookie)
 {
     struct unzip *unzip = cookie;
     inflateEnd(&unzip->stream);
-    close_unless_standard(unzip->file);
-    free(unzip);
+    if (unzip->file != stdin)
+        fclose(unzip->file);
     return 0;
 }
 
-FILE *unzip_open(FILE *file, struct error *damage)
+FILE *unzip_open(struct unzip *unzip, FILE *file)
 {
     if (!file)
         return NULL;
-    struct unzip *unzip = calloc(1, sizeof *unzip);
-    if (unzip && inflateInit2(&unzip->stream, MAX_WBITS + GZIP_ONLY) == Z_OK) {
-        unzip->file = file;
-        unzip->damage = damage;
-        unzip->stream.next_in = unzip->input;
-        FILE *inflated = fopencookie(unzip, "r", (cookie_io_functions_t){unzip_read, .close = unzip_close});
-        if (inflated)
-            return inflated;
-        inflateEnd(&unzip->stream);
+    *unzip = (struct unzip){file, .stream = {.next_in = unzip->input}};
+    FILE *inflated = inflateInit2(&unzip->stream, MAX_WBITS + GZIP_ONLY) == Z_OK
+                         ? fopencookie(unzip, "r", (cookie_io_functions_t){unzip_read, .close = unzip_close})
+                         : NULL;
+    if (!inflated) {
+        unzip_close(unzip);
+        errno = ENOMEM;
     }
-    free(unzip);
-    close_unless_standard(file);
-    errno = ENOMEM;
-    return NULL;
+    return inflated;
 }

@@ -1,5 +1,6 @@
 #include "server/base/buffer.h"
 
+#include <openssl/asn1.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -62,22 +63,10 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 /* The length of the valid UTF-8 sequence at `text`, or 0. */
 static size_t read_code_point(const char *text, uint32_t *code)
 {
-    static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    *code = bytes[0];
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-        return 0;
-    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    *code &= 0xffU >> (length + 1);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (bytes[i] & 0x3fU);
-    }
-    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
-    return *code < SMALLEST[length] || *code > 0x10ffff || surrogate ? 0 : length;
+    unsigned long value = (unsigned char)*text;
+    int length = value < 0x80 ? 1 : UTF8_getc((const unsigned char *)text, (int)strnlen(text, 4), &value);
+    *code = (uint32_t)value;
+    return length < 0 || value > 0x10ffff ? 0 : (size_t)length;
 }
 
 static bool is_control(uint32_t code)

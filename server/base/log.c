@@ -21,13 +21,10 @@ static struct {
 
 bool log_level_parse(const char *text, enum log_level *level)
 {
-    for (size_t i = 0; i < COUNT_OF(LEVEL_NAMES); i++) {
-        if (text_equal(text, LEVEL_NAMES[i])) {
-            *level = (enum log_level)i;
-            return true;
-        }
-    }
-    return false;
+    int index = text_index(TEXT_LIST(LEVEL_NAMES), text);
+    if (index >= 0)
+        *level = (enum log_level)index;
+    return index >= 0;
 }
 
 void log_configure(enum log_level lowest, bool as_json)

@@ -58,6 +58,6 @@ bool switch_parse(const char *text, bool *on)
 {
     static const char *const YES[] = {"1", "t", "T", "true", "TRUE", "True"};
     static const char *const NO[] = {"0", "f", "F", "false", "FALSE", "False"};
-    *on = text_listed((text_list){YES, COUNT_OF(YES)}, text);
-    return *on || text_listed((text_list){NO, COUNT_OF(NO)}, text);
+    *on = text_listed(TEXT_LIST(YES), text);
+    return *on || text_listed(TEXT_LIST(NO), text);
 }

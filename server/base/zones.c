@@ -2,9 +2,10 @@
 
 #include <dirent.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
+
+#include "server/base/environment.h"
 
 enum { LONGEST_NAME = 64, LARGEST_FILE = 16 << 10 };
 
@@ -52,8 +53,8 @@ bool zone_load(struct arena *arena, const char *name, const struct zone **zone, 
     if (!is_zone_name(name, length))
         return error_set(error, "\"%.80s\" is no time zone: use an IANA name such as Europe/Berlin", name);
 
-    const char *folder = getenv("TZDIR");
-    folder = folder && *folder ? folder : "/usr/share/zoneinfo";
+    const char *folder = environment_value("TZDIR");
+    folder = folder ? folder : "/usr/share/zoneinfo";
     FILE *file =
         open_in_any_case(arena_printf(arena, "%s/%.*s", folder, (int)length, name), strlen(folder) + 1);
     unsigned char bytes[LARGEST_FILE];
@@ -70,6 +71,6 @@ struct named_zone zone_look_up(struct arena *arena, const char *name)
     struct named_zone named = {0};
     struct error error;
     if (!zone_load(arena, name, &named.zone, &error))
-        named.fault = arena_text(arena, error.text, strlen(error.text));
+        named.fault = arena_copy(arena, error.text);
     return named;
 }

@@ -26,13 +26,10 @@ static int64_t time_left_ms(int64_t deadline_ms)
  */
 static bool get(const struct search *search, const char *path, const struct json **document)
 {
-    CLEANUP(kube_response_free) struct kube_response response = {0};
     struct kube_request request = {.path = path, .timeout_ms = time_left_ms(search->deadline_ms)};
-    *document = NULL;
-    if (!kube_call(search->query->kube, &request, &response, search->error))
-        return response.status == KUBE_NOT_FOUND || response.status == KUBE_FORBIDDEN;
-    *document = json_parse(search->arena, buffer_text(&response.body), response.body.length, search->error);
-    return *document != NULL;
+    int status;
+    *document = kube_call_json(search->query->kube, &request, search->arena, &status, search->error);
+    return *document || status == KUBE_NOT_FOUND || status == KUBE_FORBIDDEN;
 }
 
 static bool get_application(const struct search *search, const struct json **application)

@@ -110,18 +110,7 @@ const char *cache_saved_expected_nodes(const struct cache *cache)
 
 bool cache_filled(struct cache *cache)
 {
-    pthread_mutex_lock(&cache->lock);
-    bool filled = cache->filled;
-    pthread_mutex_unlock(&cache->lock);
-    return filled;
-}
-
-int64_t cache_live_limit_ms(struct cache *cache)
-{
-    pthread_mutex_lock(&cache->lock);
-    int64_t limit_ms = cache->live_limit_ms;
-    pthread_mutex_unlock(&cache->lock);
-    return limit_ms;
+    return cache->filled;
 }
 
 bool cache_is_unreadable(struct cache *cache, enum kind kind)

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "server/cache/cache.h"
 
@@ -29,9 +30,10 @@ struct cache {
     kind_set recorded;
     int64_t newest_ms; /* the latest timestamp in a snapshot, from which ages count if it records no time */
     struct buffer saved_expected_nodes;
+    atomic_bool filled;
+    _Atomic int64_t live_limit_ms;
+
     pthread_mutex_t lock;
-    bool filled;
-    int64_t live_limit_ms;
     const char *missing_gate_right;
     struct nodes_record expected_nodes;
     struct kind_state kinds[KIND_COUNT];
@@ -39,7 +41,6 @@ struct cache {
 
 struct cache *cache_new(struct kube *kube, struct error *error);
 
-int64_t cache_live_limit_ms(struct cache *cache);
 bool cache_is_unreadable(struct cache *cache, enum kind kind);
 
 void cache_note_current(struct cache *cache, enum kind kind, int64_t contact_ms);

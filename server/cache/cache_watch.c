@@ -48,7 +48,7 @@ struct watchers {
 
 static int64_t period_ms(const struct watcher *watcher)
 {
-    int64_t share_ms = cache_live_limit_ms(watcher->filler.cache) / WATCHES_PER_LIMIT;
+    int64_t share_ms = watcher->filler.cache->live_limit_ms / WATCHES_PER_LIMIT;
     return max64(SECOND_MS, min64(share_ms, LONGEST_WATCH_MS));
 }
 

@@ -6,6 +6,9 @@ struct gathering {
     struct keeper keeper; /* first, so that `keep` finds the rest */
     struct arena *arena;
     void (*decode)(void *gathering);
+    enum kind kind;
+    const char *ns;
+    object_vector *objects; /* NULL when they go to `nodes` */
     VECTOR(const struct node *) nodes;
     text_vector *skipped;
     struct component blank;
@@ -23,16 +26,18 @@ static const void *keep(struct keeper *keeper, const void *bytes, size_t size, b
     return memcpy(arena_alloc(((struct gathering *)keeper)->arena, 1, size), bytes, size);
 }
 
-static void decode_node(void *context)
+static void decode_one_object(void *context)
 {
     struct gathering *gathering = context;
-    struct error cause;
-    const struct object *node = decode_kept_object(gathering->scratch, &gathering->keeper, KIND_NODE,
-                                                   gathering->object, NULL, &cause);
-    if (node)
-        APPEND(gathering->arena, gathering->nodes, (const struct node *)node);
-    else
-        APPEND(gathering->arena, *gathering->skipped, arena_printf(gathering->arena, "%s", cause.text));
+    const struct object *object = decode_kept_object(gathering->scratch, &gathering->keeper, gathering->kind,
+                                                     gathering->object, gathering->ns, gathering->error);
+    gathering->malformed = !object && !gathering->skipped;
+    if (object && gathering->objects)
+        APPEND(gathering->arena, *gathering->objects, object);
+    else if (object)
+        APPEND(gathering->arena, gathering->nodes, (const struct node *)object);
+    else if (gathering->skipped)
+        APPEND(gathering->arena, *gathering->skipped, arena_copy(gathering->arena, gathering->error->text));
 }
 
 static void decode_one_component(void *context)
@@ -74,10 +79,20 @@ static bool gather(struct collection *collection, struct gathering *gathering, s
     return listed;
 }
 
+bool gather_objects(struct collection *collection, enum kind kind, struct arena *arena,
+                    object_vector *objects, struct error *error)
+{
+    collection->kind = &KINDS[kind];
+    return gather(
+        collection,
+        &(struct gathering){{keep}, arena, decode_one_object, kind, collection->ns, .objects = objects},
+        error);
+}
+
 bool gather_nodes(struct collection *collection, struct arena *arena, node_list *nodes, text_vector *skipped,
                   struct error *error)
 {
-    struct gathering gathering = {{keep}, arena, decode_node, .skipped = skipped};
+    struct gathering gathering = {{keep}, arena, decode_one_object, KIND_NODE, .skipped = skipped};
     collection->kind = &KINDS[KIND_NODE];
     bool listed = gather(collection, &gathering, error);
     BORROW(*nodes, gathering.nodes);

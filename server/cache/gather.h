@@ -7,6 +7,11 @@
 
 /* Set the collection's client, and its namespace, selectors and timeout as needed. */
 
+typedef VECTOR(const struct object *) object_vector;
+
+/* Adds the objects of a kind. One that cannot be decoded fails the list. */
+bool gather_objects(struct collection *collection, enum kind kind, struct arena *arena,
+                    object_vector *objects, struct error *error) MUST_USE;
 /* A node that cannot be decoded is left out, and `skipped` gets the cause. */
 bool gather_nodes(struct collection *collection, struct arena *arena, node_list *nodes, text_vector *skipped,
                   struct error *error) MUST_USE;

@@ -1,11 +1,11 @@
 #include "server/cache/snapshot.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "server/base/clock.h"
 #include "server/base/log.h"
+#include "server/base/spill.h"
 #include "server/cache/listing.h"
 #include "server/cache/progress.h"
 #include "server/cache/snapshot_redact.h"
@@ -13,7 +13,8 @@
 
 struct saving {
     FILE *output;
-    FILE *held; /* a kind's items wait here until its list is whole, since it may have to start again */
+    struct spill
+        held; /* a kind's items wait here until its list is whole, since it may have to start again */
     const char *nodes_record;
     struct buffer text, unreadable, read;
     struct progress progress;
@@ -21,31 +22,10 @@ struct saving {
     size_t items;
 };
 
-static bool write_failure(struct error *error)
+static bool emit(struct saving *saving, const char *bytes, size_t length, struct error *error)
 {
-    return error_set(error, "cannot write the snapshot: %s", strerror(errno));
-}
-
-static bool hold_failure(struct error *error)
-{
-    return error_set(error, "cannot use a temporary file for the snapshot: %s", strerror(errno));
-}
-
-/* In memory where no folder is writable, as in Berth's own pod. */
-static FILE *open_held(void)
-{
-    FILE *file = tmpfile();
-    return file ? file : fdopen(memfd_create("snapshot", MFD_CLOEXEC), "w+");
-}
-
-static bool emit(struct saving *saving, FILE *file, struct error *error)
-{
-    if (saving->text.failed || saving->unreadable.failed || saving->read.failed)
-        return error_set(error, "out of memory");
-    bool ok = fputs(buffer_text(&saving->text), file) >= 0 ||
-              (file == saving->held ? hold_failure(error) : write_failure(error));
-    buffer_clear(&saving->text);
-    return ok;
+    return (fwrite(bytes, 1, length, saving->output) == length && fflush(saving->output) == 0) ||
+           error_set(error, "cannot write the snapshot: %s", strerror(errno));
 }
 
 /* One item a line, for grep and diff. */
@@ -59,26 +39,22 @@ static bool take(void *context, enum event_type type, const struct json *object,
         return true;
     buffer_add(&saving->text, saving->items++ ? ",\n" : "\n");
     snapshot_redact(&(struct writer){.out = &saving->text}, saving->kind, object);
-    return emit(saving, saving->held, error);
+    spill_append(&saving->held, saving->text.bytes, saving->text.length);
+    bool ok = !saving->text.failed && !spill_failed(&saving->held);
+    buffer_clear(&saving->text);
+    return ok || error_set(error, "out of memory");
 }
 
-static bool empty_held(struct saving *saving, struct error *error)
+static bool emit_held(struct saving *saving, struct error *error)
 {
-    return (fseek(saving->held, 0, SEEK_SET) == 0 && ftruncate(fileno(saving->held), 0) == 0) ||
-           hold_failure(error);
-}
-
-static bool pass_on_held(struct saving *saving, struct error *error)
-{
-    if (fseek(saving->held, 0, SEEK_SET) != 0)
-        return hold_failure(error);
-    char bytes[BUFSIZ];
-    while (!feof(saving->held)) {
-        size_t length = fread(bytes, 1, sizeof bytes, saving->held);
-        if (ferror(saving->held))
-            return hold_failure(error);
-        if (fwrite(bytes, 1, length, saving->output) != length)
-            return write_failure(error);
+    char bytes[64 << 10];
+    for (uint64_t at = 0, end = spill_length(&saving->held); at < end; at += sizeof bytes) {
+        size_t length = end - at < sizeof bytes ? end - at : sizeof bytes;
+        spill_read(&saving->held, at, bytes, length);
+        if (spill_failed(&saving->held))
+            return error_set(error, SPILL_FAILURE);
+        if (!emit(saving, bytes, length, error))
+            return false;
     }
     return true;
 }
@@ -91,13 +67,13 @@ static bool save_kind(struct saving *saving, struct kube *kube, enum kind kind, 
     enum listing listing;
     int attempts = 0;
     do {
-        if (!empty_held(saving, error))
-            return false;
+        spill_free(&saving->held);
+        saving->held.quiet = true; /* Berth's own pod has no writable folder */
         listing = list_kind(&collection, error);
         if (listing == LISTED || listing == LISTING_ABSENT)
             buffer_printf(&saving->read, "%s%s", saving->read.length ? "," : "", KINDS[kind].name);
         if (listing == LISTED)
-            return pass_on_held(saving, error);
+            return emit_held(saving, error);
         saving->items = items_before;
     } while (listing_starts_again(listing, &collection, &attempts));
     if (listing != LISTING_UNREADABLE || kind_is_essential(kind))
@@ -124,24 +100,24 @@ static bool finish(struct saving *saving, int64_t started_ms, struct error *erro
     write_object_end(&writer);
     write_object_end(&writer);
     buffer_add(&saving->text, "}\n");
-    return emit(saving, saving->output, error) && (fflush(saving->output) == 0 || write_failure(error));
+    if (saving->text.failed || saving->unreadable.failed || saving->read.failed)
+        return error_set(error, "out of memory");
+    return emit(saving, saving->text.bytes, saving->text.length, error);
 }
 
 bool snapshot_write(struct kube *kube, const char *nodes_record, FILE *output, struct error *error)
 {
-    struct saving saving = {.output = output, .held = open_held(), .nodes_record = nodes_record};
-    if (!saving.held)
-        return hold_failure(error);
+    struct saving saving = {.output = output, .nodes_record = nodes_record};
     if (!isatty(fileno(output)))
         saving.progress = progress_start();
     int64_t started_ms = clock_now_ms();
-    buffer_add(&saving.text, "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[");
-    bool ok = emit(&saving, output, error);
+    static const char START[] = "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[";
+    bool ok = emit(&saving, START, strlen(START), error);
     for (enum kind kind = 0; ok && kind < KIND_COUNT; kind++)
         ok = save_kind(&saving, kube, kind, error);
     progress_clear(&saving.progress);
     ok = ok && finish(&saving, started_ms, error);
-    fclose(saving.held);
+    spill_free(&saving.held);
     buffer_free(&saving.text);
     buffer_free(&saving.unreadable);
     buffer_free(&saving.read);

@@ -20,7 +20,7 @@ static bool in_domain(const char *key, const char *domain)
 
 static bool keeps_annotation(const char *key)
 {
-    if (text_listed((text_list){COPYING_ANNOTATIONS, COUNT_OF(COPYING_ANNOTATIONS)}, key))
+    if (text_listed(TEXT_LIST(COPYING_ANNOTATIONS), key))
         return false;
     for (size_t i = 0; i < COUNT_OF(KEPT_DOMAINS); i++)
         if (in_domain(key, KEPT_DOMAINS[i]))

@@ -120,6 +120,7 @@ static enum exit_status dispatch(struct invocation *invocation, text_list given)
 int main(int argc, char **argv)
 {
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* if it were inherited as ignored, no exit status could be read */
     CLEANUP(arena_free) struct arena arena = {0};
     struct invocation invocation = {.arena = &arena};
     text_list given = {(const char *const *)argv + 1, argc > 0 ? (size_t)argc - 1 : 0};

@@ -6,18 +6,24 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "server/base/spill.h"
 #include "server/document/json_stream.h"
-#include "server/document/spool.h"
 #include "server/document/tree.h"
+#include "server/document/writer.h"
 #include "server/document/yaml_stream.h"
 
 #define LIST_SUFFIX "List"
+
+/* Where a list item was found. In the spill file, `length` bytes of the item's JSON follow it. */
+struct item_place {
+    size_t line, index, length;
+};
 
 struct reading {
     const struct document_visitor *visitor;
     struct stream_sink sink;
     struct arena item_arena, document_arena;
-    struct spool waiting;    /* items that need the kind of a list that has yet to give it */
+    struct spill deferred;   /* items that need the kind of a list that has yet to give it */
     const struct json *list; /* whose items are being visited */
     size_t index;
 };
@@ -133,9 +139,9 @@ static bool visit(struct reading *reading, const struct json *value, const struc
     return reading->visitor->object(reading->visitor->context, value, reading->sink.item_arena, error);
 }
 
-static bool visit_item(void *context, const struct json *item, struct item_place place, struct error *error)
+static bool visit_item(struct reading *reading, const struct json *item, struct item_place place,
+                       struct error *error)
 {
-    struct reading *reading = context;
     bool ok = visit(reading, item, reading->list, error) ||
               error_prefix(error, "line %zu, items[%zu]", place.line, place.index);
     arena_reset(&reading->item_arena);
@@ -146,13 +152,36 @@ static bool on_item(void *context, const struct json *item, const struct json *h
                     struct error *error)
 {
     struct reading *reading = context;
-    struct item_place place = {line, reading->index++};
+    struct item_place place = {line, reading->index++, 0};
     reading->list = head;
     if (kind_of(item) || (is_list(head) && kind_of(head) && json_get(head, "apiVersion")))
         return visit_item(reading, item, place, error);
-    bool ok = spool_add(&reading->waiting, item, place, error);
+    CLEANUP(buffer_free) struct buffer text = {0};
+    write_json(&(struct writer){.out = &text}, NULL, item);
     arena_reset(&reading->item_arena);
-    return ok;
+    place.length = text.length;
+    spill_append(&reading->deferred, &place, sizeof place);
+    spill_append(&reading->deferred, text.bytes, text.length);
+    return (!text.failed && !spill_failed(&reading->deferred)) || error_set(error, "out of memory");
+}
+
+static bool visit_deferred(struct reading *reading, struct error *error)
+{
+    struct spill *deferred = &reading->deferred;
+    struct item_place place;
+    for (uint64_t at = 0; at < spill_length(deferred); at += sizeof place + place.length) {
+        spill_read(deferred, at, &place, sizeof place);
+        char *text = arena_try_alloc(&reading->item_arena, place.length);
+        if (!text)
+            return tree_too_large(&reading->item_arena, error);
+        spill_read(deferred, at + sizeof place, text, place.length);
+        if (spill_failed(deferred))
+            return error_set(error, SPILL_FAILURE);
+        const struct json *item = json_parse(reading->sink.item_arena, text, place.length, error);
+        if (!item || !visit_item(reading, item, place, error))
+            return false;
+    }
+    return true;
 }
 
 static bool on_document(void *context, const struct json *document, size_t line, struct error *error)
@@ -160,10 +189,10 @@ static bool on_document(void *context, const struct json *document, size_t line,
     struct reading *reading = context;
     reading->list = document;
     reading->index = 0;
-    if (!is_list(document))
-        spool_free(&reading->waiting); /* they were a custom resource's own data */
-    bool ok = spool_drain(&reading->waiting, reading->sink.item_arena, visit_item, reading, error) &&
+    /* Unless it is a list, the deferred items were a custom resource's own data. */
+    bool ok = (!is_list(document) || visit_deferred(reading, error)) &&
               (visit(reading, document, NULL, error) || error_prefix(error, "line %zu", line));
+    spill_free(&reading->deferred);
     arena_reset(&reading->item_arena);
     arena_reset(&reading->document_arena);
     return ok;
@@ -180,7 +209,7 @@ static bool read_opened(FILE *file, const char *name, const struct document_visi
                              .item_arena = visitor->keep ? visitor->keep : &reading.item_arena,
                              .document_arena = visitor->keep ? visitor->keep : &reading.document_arena};
     bool ok = read_stream(file, &reading.sink, error) || error_prefix(error, "%s", name);
-    spool_free(&reading.waiting);
+    spill_free(&reading.deferred);
     arena_free(&reading.item_arena);
     arena_free(&reading.document_arena);
     return ok;

@@ -96,8 +96,7 @@ const char *json_scalar_text(struct arena *arena, const struct json *value)
         return tree_node(value)->valuestring;
     if (!is(value, cJSON_Number))
         return json_is_true(value) ? "true" : "false";
-    struct number_text number = tree_number_text(value);
-    return arena_text(arena, number.text, strlen(number.text));
+    return arena_copy(arena, tree_number_text(value).text);
 }
 
 struct number_text tree_number_text(const struct json *value)

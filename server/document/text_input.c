@@ -1,6 +1,7 @@
 #include "server/document/text_input.h"
 
 #include <errno.h>
+#include <openssl/asn1.h>
 
 #include "server/document/tree.h"
 
@@ -42,18 +43,7 @@ static size_t tail_needed(const struct text_input *input, const unsigned char *e
     return memcmp(end - 1, MARK, 1) == 0 ? 2 : memcmp(end - 2, MARK, 2) == 0 ? 1 : 0;
 }
 
-static void add_code_point(struct buffer *text, uint32_t code)
-{
-    static const unsigned char LEADS[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    unsigned char bytes[4];
-    for (size_t i = length - 1; i > 0; i--, code >>= 6)
-        bytes[i] = (unsigned char)(0x80 | (code & 0x3f));
-    bytes[0] = (unsigned char)(LEADS[length] | code);
-    buffer_append(text, bytes, length);
-}
-
-/* By hand, because iconv needs loadable modules that a small image lacks. */
+/* Not iconv, whose UTF-16 converter is a loadable module that the image lacks. */
 static bool add_utf16(struct text_input *input, const unsigned char *raw, size_t length)
 {
     size_t at = 0;
@@ -65,7 +55,8 @@ static bool add_utf16(struct text_input *input, const unsigned char *raw, size_t
         } else if (is_high_surrogate(code) || is_low_surrogate(code)) {
             return false;
         }
-        add_code_point(&input->chunk, code);
+        unsigned char bytes[4];
+        buffer_append(&input->chunk, bytes, (size_t)UTF8_putc(bytes, sizeof bytes, code));
     }
     return at == length;
 }

@@ -2,7 +2,7 @@
 
 #include "policy/cluster/helm_release.h"
 #include "server/base/environment.h"
-#include "server/base/program.h"
+#include "server/base/process.h"
 #include "server/document/json.h"
 
 struct rendering {
@@ -19,11 +19,16 @@ struct rendering {
 static const char *run_helm(struct rendering *rendering, text_vector words)
 {
     const char *program = environment_value("HELM_BIN");
-    const char *output =
-        program_run(rendering->arena, program ? program : "helm", text_list_of(words), rendering->error);
-    if (!output)
-        error_prefix(rendering->error, "Helm's %s failed", words.items[0]);
-    return output;
+    const char **arguments = NEW_ARRAY(rendering->arena, const char *, words.count + 2);
+    arguments[0] = program ? program : "helm";
+    memcpy(arguments + 1, words.items, words.count * sizeof *arguments);
+    /* Not isolated: Helm may have to read the descriptor behind `-f <(command)`. */
+    struct process helm = {arguments[0], arguments, .output_limit = SIZE_MAX, .deadline = {INT64_MAX}};
+    CLEANUP(buffer_free) struct buffer output = {0};
+    if (process_run(&helm, &output, rendering->error))
+        return arena_text(rendering->arena, output.bytes, output.length);
+    error_prefix(rendering->error, "Helm's %s failed", words.items[0]);
+    return NULL;
 }
 
 /* The answer is the last line: a chart's download and dependency updates print before it. */

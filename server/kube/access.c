@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "server/base/environment.h"
 #include "server/kube/kubeconfig.h"
 
 #define SERVICE_ACCOUNT_FOLDER "/var/run/secrets/kubernetes.io/serviceaccount"
@@ -58,12 +58,6 @@ bool material_read(struct material material, struct buffer *text, struct error *
     return !text->failed || error_set(error, "out of memory");
 }
 
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 static const char *pod_namespace(struct arena *arena, const char *folder)
 {
     char name[256] = "";
@@ -71,15 +65,16 @@ static const char *pod_namespace(struct arena *arena, const char *folder)
     bool found = file && fscanf(file, "%255s", name) == 1;
     if (file)
         fclose(file);
-    return found ? arena_text(arena, name, strlen(name)) : NULL;
+    return found ? arena_copy(arena, name) : NULL;
 }
 
 static bool use_service_account(struct arena *arena, struct access *access)
 {
-    const char *host = variable("KUBERNETES_SERVICE_HOST"), *port = variable("KUBERNETES_SERVICE_PORT");
+    const char *host = environment_value("KUBERNETES_SERVICE_HOST"),
+               *port = environment_value("KUBERNETES_SERVICE_PORT");
     if (!host || !port)
         return false;
-    const char *folder = variable("BERTH_SERVICE_ACCOUNT_DIR");
+    const char *folder = environment_value("BERTH_SERVICE_ACCOUNT_DIR");
     folder = folder ? folder : SERVICE_ACCOUNT_FOLDER;
     access->server = arena_printf(arena, strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s", host, port);
     access->authority.file = arena_printf(arena, "%s/ca.crt", folder);
@@ -92,10 +87,8 @@ static bool use_service_account(struct arena *arena, struct access *access)
 static text_vector usual_files(struct arena *arena)
 {
     text_vector files = {0};
-    const char *list = variable("KUBECONFIG"), *home = variable("HOME");
-    char *rest = list   ? arena_text(arena, list, strlen(list))
-                 : home ? arena_printf(arena, "%s/.kube/config", home)
-                        : NULL;
+    const char *list = environment_value("KUBECONFIG"), *home = environment_value("HOME");
+    char *rest = list ? arena_copy(arena, list) : home ? arena_printf(arena, "%s/.kube/config", home) : NULL;
     for (const char *path; (path = strsep(&rest, list ? ":" : ""));)
         if (faccessat(AT_FDCWD, path, F_OK, 0) == 0)
             APPEND(arena, files, path);

@@ -18,14 +18,10 @@ static bool ask(struct lease_call *call, struct account *account, struct error *
                                    .body = "{}",
                                    .timeout_ms = max64(call->timeout_ms, 1),
                                    .cancel = call->cancel};
-    CLEANUP(kube_response_free) struct kube_response response = {0};
-    *account = (struct account){0};
-    if (!kube_call(call->kube, &request, &response, error))
-        return response.status == KUBE_FORBIDDEN || response.status == KUBE_NOT_FOUND;
-    const struct json *answer =
-        json_parse(call->arena, buffer_text(&response.body), response.body.length, error);
+    int status;
+    const struct json *answer = kube_call_json(call->kube, &request, call->arena, &status, error);
     read_account(json_at(answer, "status.userInfo"), account);
-    return answer != NULL;
+    return answer || status == KUBE_FORBIDDEN || status == KUBE_NOT_FOUND;
 }
 
 bool account_find(struct lease_call *call, bool afresh, struct account *account, struct error *error)

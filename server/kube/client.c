@@ -45,17 +45,17 @@ static void find_server(void *context)
 }
 
 /* Like kubectl, it sends no credentials without TLS. */
-static bool get_credentials(struct kube *kube, struct patience patience, struct credentials *credentials,
+static bool get_credentials(struct kube *kube, struct deadline deadline, struct credentials *credentials,
                             struct error *error)
 {
-    return !kube->endpoint.secure || keyring_get(&kube->keyring, patience, credentials, error);
+    return !kube->endpoint.secure || keyring_get(&kube->keyring, deadline, credentials, error);
 }
 
 /* A missing file should show at the start, not in the first request. */
 static bool check_files(struct kube *kube, struct error *error)
 {
     CLEANUP(credentials_free) struct credentials credentials = {0};
-    return kube->access.plugin || get_credentials(kube, (struct patience){0}, &credentials, error);
+    return kube->access.plugin || get_credentials(kube, (struct deadline){0}, &credentials, error);
 }
 
 struct kube *kube_open(const char *kubeconfig, const char *context, struct error *error)
@@ -174,8 +174,7 @@ static void count_missing_right(const char *message, const char *path)
     char verb[16], resource[64];
     if (!words || sscanf(words, "\" cannot %15[a-z] resource \"%63[a-z/]", verb, resource) != 2)
         return;
-    if (text_listed((text_list){VERBS, COUNT_OF(VERBS)}, verb) &&
-        memmem(path, strlen(path), resource, strcspn(resource, "/")))
+    if (text_listed(TEXT_LIST(VERBS), verb) && memmem(path, strlen(path), resource, strcspn(resource, "/")))
         metric_record(&FORBIDDEN, LABELS(verb, resource), 1);
 }
 
@@ -211,18 +210,17 @@ static bool call_on(struct kube *kube, struct connection *connection, const stru
                     struct kube_response *response, struct error *error)
 {
     CLEANUP(credentials_free) struct credentials credentials = {0};
-    struct patience patience = {clock_monotonic_ms() +
+    struct deadline deadline = {clock_monotonic_ms() +
                                     (request->timeout_ms ? request->timeout_ms : DEFAULT_PLUGIN_TIMEOUT_MS),
                                 request->cancel};
     for (int attempt = 0; attempt < 2; attempt++) {
         uint64_t rejected = credentials.edition;
-        if (!get_credentials(kube, patience, &credentials, error))
+        if (!get_credentials(kube, deadline, &credentials, error))
             return false;
         if (attempt > 0 && credentials.edition == rejected)
             break;
         buffer_clear(&response->body);
-        int64_t timeout_ms =
-            request->timeout_ms ? patience.deadline_ms - clock_monotonic_ms() : DEFAULT_TIMEOUT_MS;
+        int64_t timeout_ms = request->timeout_ms ? deadline.at_ms - clock_monotonic_ms() : DEFAULT_TIMEOUT_MS;
         if (!transfer(connection, &kube->endpoint, &credentials, request, timeout_ms, response, error))
             return false;
         if (response->status != KUBE_UNAUTHORIZED)
@@ -250,4 +248,13 @@ void kube_response_free(struct kube_response *response)
 {
     buffer_free(&response->body);
     *response = (struct kube_response){0};
+}
+
+const struct json *kube_call_json(struct kube *kube, const struct kube_request *request, struct arena *arena,
+                                  int *status, struct error *error)
+{
+    CLEANUP(kube_response_free) struct kube_response response = {0};
+    bool answered = kube_call(kube, request, &response, error);
+    *status = response.status;
+    return answered ? json_parse(arena, buffer_text(&response.body), response.body.length, error) : NULL;
 }

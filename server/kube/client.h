@@ -3,8 +3,8 @@
 
 #include "policy/model/kind.h"
 #include "server/base/buffer.h"
+#include "server/base/cancel.h"
 #include "server/document/json.h"
-#include "server/kube/cancel.h"
 
 struct kube;
 
@@ -56,3 +56,6 @@ struct kube_response {
 bool kube_call(struct kube *kube, const struct kube_request *request, struct kube_response *response,
                struct error *error) MUST_USE;
 void kube_response_free(struct kube_response *response);
+/* The same, with the answer parsed into the arena, or NULL. `status` is set as in a response. */
+const struct json *kube_call_json(struct kube *kube, const struct kube_request *request, struct arena *arena,
+                                  int *status, struct error *error) MUST_USE;

@@ -35,7 +35,7 @@ static bool copy_text(struct buffer *to, const struct buffer *from, struct error
     return material_read((struct material){.text = buffer_text(from)}, to, error);
 }
 
-static bool obtain(const struct access *access, struct patience patience, struct credentials *fresh,
+static bool obtain(const struct access *access, struct deadline deadline, struct credentials *fresh,
                    int64_t *lifetime_ms, struct error *error)
 {
     *lifetime_ms = REREAD_MS;
@@ -46,7 +46,7 @@ static bool obtain(const struct access *access, struct patience patience, struct
         return false;
     if (access->plugin) {
         int64_t expires_ms;
-        if (!plugin_run(access, patience, fresh, &expires_ms, error))
+        if (!plugin_run(access, deadline, fresh, &expires_ms, error))
             return false;
         *lifetime_ms = max64(expires_ms - clock_now_ms() - EXPIRY_MARGIN_MS, PAUSE_MS);
     }
@@ -55,14 +55,14 @@ static bool obtain(const struct access *access, struct patience patience, struct
 }
 
 /* After a failure the earlier credentials stay in use: the server knows whether they are still good. */
-static void renew(struct keyring *keyring, struct patience patience)
+static void renew(struct keyring *keyring, struct deadline deadline)
 {
     CLEANUP(credentials_free) struct credentials fresh = {0};
     int64_t lifetime_ms;
-    bool ok = obtain(keyring->access, patience, &fresh, &lifetime_ms, &keyring->failure);
+    bool ok = obtain(keyring->access, deadline, &fresh, &lifetime_ms, &keyring->failure);
     keyring->tried_ms = clock_monotonic_ms();
     keyring->due_ms = keyring->tried_ms + (ok ? lifetime_ms : PAUSE_MS);
-    if (!ok && keyring->current.edition && !cancel_wait(patience.cancel, 0))
+    if (!ok && keyring->current.edition && !cancel_wait(deadline.cancel, 0))
         log_write(LOG_WARNING, "cannot renew the credentials: %s", keyring->failure.text);
     if (!ok || (keyring->current.edition && same_credentials(&fresh, &keyring->current)))
         return;
@@ -73,7 +73,7 @@ static void renew(struct keyring *keyring, struct patience patience)
 }
 
 /* In short steps, because the holder may be waiting for a slow plugin. */
-static bool lock(struct keyring *keyring, struct patience patience)
+static bool lock(struct keyring *keyring, struct deadline deadline)
 {
     enum { STEP_MS = 50 };
     for (;;) {
@@ -81,22 +81,22 @@ static bool lock(struct keyring *keyring, struct patience patience)
         struct timespec until = {until_ms / SECOND_MS, until_ms % SECOND_MS * 1000000};
         if (pthread_mutex_timedlock(&keyring->lock, &until) == 0)
             return true;
-        if (clock_monotonic_ms() >= patience.deadline_ms || cancel_wait(patience.cancel, 0))
+        if (clock_monotonic_ms() >= deadline.at_ms || cancel_wait(deadline.cancel, 0))
             return false;
     }
 }
 
-bool keyring_get(struct keyring *keyring, struct patience patience, struct credentials *copy,
+bool keyring_get(struct keyring *keyring, struct deadline deadline, struct credentials *copy,
                  struct error *error)
 {
-    if (!lock(keyring, patience))
+    if (!lock(keyring, deadline))
         return error_set(error, "the credentials were not renewed in time");
     const struct credentials *current = &keyring->current;
     int64_t now_ms = clock_monotonic_ms();
     bool rejected = copy->edition && copy->edition == current->edition;
     bool pausing = keyring->access->plugin && now_ms - keyring->tried_ms < PAUSE_MS;
     if (now_ms >= keyring->due_ms || (rejected && !pausing))
-        renew(keyring, patience);
+        renew(keyring, deadline);
     copy->edition = current->edition;
     bool ok = (current->edition || error_set(error, "%s", keyring->failure.text)) &&
               copy_text(&copy->authority, &current->authority, error) &&

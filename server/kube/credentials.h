@@ -3,8 +3,8 @@
 
 #include <pthread.h>
 
+#include "server/base/cancel.h"
 #include "server/kube/access.h"
-#include "server/kube/cancel.h"
 
 /* Each may be empty. Start with all zeroes. */
 struct credentials {
@@ -22,12 +22,7 @@ struct keyring {
     struct error failure;     /* of the last renewal that failed */
 };
 
-struct patience {
-    int64_t deadline_ms; /* on the monotonic clock */
-    const struct cancel *cancel;
-};
-
 /* Replaces `copy`. If that holds credentials already, the server has rejected them, so they are renewed. */
-bool keyring_get(struct keyring *keyring, struct patience patience, struct credentials *copy,
+bool keyring_get(struct keyring *keyring, struct deadline deadline, struct credentials *copy,
                  struct error *error) MUST_USE;
 void keyring_free(struct keyring *keyring);

@@ -72,14 +72,8 @@ static bool exchange(struct lease_call *call, const char *method, const struct b
                                    .body = body ? buffer_text(body) : NULL,
                                    .timeout_ms = max64(call->timeout_ms, 1),
                                    .cancel = call->cancel};
-    CLEANUP(kube_response_free) struct kube_response response = {0};
-    bool ok = kube_call(call->kube, &request, &response, error);
-    call->status = response.status;
-    if (!ok)
-        return false;
     struct reading reading = {
-        call->arena, json_parse(call->arena, buffer_text(&response.body), response.body.length, error),
-        leases};
+        call->arena, kube_call_json(call->kube, &request, call->arena, &call->status, error), leases};
     return reading.document &&
            (arena_attempt(call->arena, read_leases, &reading) || error_set(error, "out of memory"));
 }

@@ -13,7 +13,7 @@ static const char *counted(struct arena *arena, int64_t count, const char *noun)
 
 static const char *time_of(struct arena *arena, int64_t time_ms)
 {
-    return arena_printf(arena, "%s", timestamp_format(time_ms).text);
+    return arena_copy(arena, timestamp_format(time_ms).text);
 }
 
 static void add_heading(struct terminal *terminal, const char *text)

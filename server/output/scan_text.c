@@ -21,11 +21,6 @@ struct scan_row {
     text_vector reasons, fixes;
 };
 
-static const char *copy(struct arena *arena, const char *text)
-{
-    return arena_printf(arena, "%s", text ? text : "");
-}
-
 void scan_table_add(struct scan_table *table, const struct finding *finding, struct arena *arena)
 {
     table->total++;
@@ -35,9 +30,9 @@ void scan_table_add(struct scan_table *table, const struct finding *finding, str
     struct scan_row row = {finding->workload, finding->verdict, finding->forecast, table->rows.count,
                            .cause = cause_name(finding->cause)};
     FOR_EACH (reason, finding->reasons)
-        APPEND(arena, row.reasons, copy(arena, *reason));
+        APPEND(arena, row.reasons, arena_copy(arena, *reason));
     FOR_EACH (fix, finding->fixes)
-        APPEND(arena, row.fixes, copy(arena, fix->message));
+        APPEND(arena, row.fixes, arena_copy(arena, fix->message));
     APPEND(arena, table->rows, row);
 }
 

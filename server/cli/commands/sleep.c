@@ -1,11 +1,11 @@
 /* `berth sleep`: an init container that waits for its StatefulSet pod's clock slot, with no API access. */
 #include <inttypes.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <time.h>
 
 #include "policy/stagger/slots.h"
 #include "server/base/clock.h"
+#include "server/base/environment.h"
 #include "server/cli/command.h"
 
 static bool read_digits(const char *text, int64_t *number)
@@ -17,11 +17,10 @@ static bool read_digits(const char *text, int64_t *number)
 
 static const char *variable(const char *name, struct error *error)
 {
-    const char *value = getenv(name);
-    if (value && *value)
-        return value;
-    error_set(error, "%s is not set", name);
-    return NULL;
+    const char *value = environment_value(name);
+    if (!value)
+        error_set(error, "%s is not set", name);
+    return value;
 }
 
 static bool read_positive(const char *name, int64_t *number, struct error *error)
@@ -81,8 +80,7 @@ enum exit_status command_sleep(struct invocation *invocation)
 
     int64_t now_ms = floor_divide(clock_now_ms(), SECOND_MS) * SECOND_MS,
             start_ms = slot_next_start(slot, now_ms);
-    const char *dry_run = getenv("DRY_RUN");
-    bool sleeps = !dry_run || !*dry_run;
+    bool sleeps = !environment_value("DRY_RUN");
     CLEANUP(buffer_free) struct buffer line = {0};
     buffer_printf(&line, "slot %" PRId64 " of %" PRId64 " starts at %s: %s %" PRId64 "s\n", slot.index,
                   slot.count, timestamp_format(start_ms).text, sleeps ? "sleeping" : "would sleep",

@@ -42,7 +42,7 @@ static void write_terminal(const struct status *status, const void *content, str
                 : "-",
             expected_node->node_group ? expected_node->node_group->text : "-",
         };
-        text_table_texts(&text_table, (text_list){row, COUNT_OF(row)});
+        text_table_texts(&text_table, TEXT_LIST(row));
     }
     status_print_text_table(&text_table);
 }

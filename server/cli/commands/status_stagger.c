@@ -106,7 +106,7 @@ static void write_terminal(const struct status *status, const void *content, str
         int64_t next_ms = next_due_ms(&record->queue, status->now_ms);
         const char *row[] = {
             group->name,
-            group->interval_ms ? arena_printf(arena, "%s", duration_format(group->interval_ms).text) : "-",
+            group->interval_ms ? arena_copy(arena, duration_format(group->interval_ms).text) : "-",
             group->max_concurrent ? count_text(arena, group->max_concurrent) : "-",
             count_text(arena, queue_running(&record->queue, status->now_ms)),
             count_text(arena, queue_waiting(&record->queue, status->now_ms)),
@@ -115,7 +115,7 @@ static void write_terminal(const struct status *status, const void *content, str
                     : "-",
             rollout_names(status, &record->queue),
         };
-        text_table_texts(&text_table, (text_list){row, COUNT_OF(row)});
+        text_table_texts(&text_table, TEXT_LIST(row));
     }
     status_print_text_table(&text_table);
 }

@@ -41,7 +41,7 @@ static void write_terminal(const struct status *status, const void *content, str
             ns_status->ns->object.name, phase_name(ns_status->phase),
             arena_printf(arena, "%lld/%zu", (long long)ns_status->asleep, ns_status->members.count),
             next_change(status, &ns_status->intent)};
-        text_table_texts(&text_table, (text_list){row, COUNT_OF(row)});
+        text_table_texts(&text_table, TEXT_LIST(row));
     }
     status_print_text_table(&text_table);
     FOR_EACH (ns_status, *ns_statuses)

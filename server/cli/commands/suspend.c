@@ -18,28 +18,19 @@ struct order {
     int status;     /* of the last answer */
 };
 
-static bool call(struct order *order, const char *name, const char *patch, struct kube_response *response,
-                 struct error *error)
+/* Reads the namespace, or patches it. */
+static const struct json *call(struct order *order, const char *name, const char *patch, struct error *error)
 {
     CLEANUP(buffer_free) struct buffer path = {0};
     kube_path(&path, &KINDS[KIND_NAMESPACE], NULL, name);
     struct kube_request request = {.path = buffer_text(&path)};
     if (patch)
         request = (struct kube_request){"PATCH", request.path, "application/merge-patch+json", .body = patch};
-    bool answered =
-        path.failed ? error_set(error, "out of memory") : kube_call(order->kube, &request, response, error);
-    order->status = response->status;
-    return answered;
-}
-
-static const struct namespace_object *fetch(struct order *order, const char *name, struct error *error)
-{
-    CLEANUP(kube_response_free) struct kube_response response = {0};
-    if (!call(order, name, NULL, &response, error))
-        return NULL;
-    const struct json *document =
-        json_parse(order->arena, buffer_text(&response.body), response.body.length, error);
-    return document ? (const void *)decode_object(order->arena, KIND_NAMESPACE, document, NULL, error) : NULL;
+    order->status = 0;
+    if (!path.failed)
+        return kube_call_json(order->kube, &request, order->arena, &order->status, error);
+    error_set(error, "out of memory");
+    return NULL;
 }
 
 /* Without --for, only a schedule's deadline stays, and only while it lies ahead. */
@@ -76,7 +67,9 @@ static bool check_namespace(const struct order *order, const struct namespace_ob
 
 static bool annotate(struct order *order, const char *name, struct buffer *out, struct error *error)
 {
-    const struct namespace_object *ns = fetch(order, name, error);
+    const struct json *document = call(order, name, NULL, error);
+    const struct namespace_object *ns =
+        document ? (const void *)decode_object(order->arena, KIND_NAMESPACE, document, NULL, error) : NULL;
     if (!ns || !check_namespace(order, ns, error))
         return false;
     bool running = text_equal(order->state, STATE_RUNNING);
@@ -89,10 +82,9 @@ static bool annotate(struct order *order, const char *name, struct buffer *out, 
     write_object(&writer, NULL);
     patch_write_metadata(&writer, ns->metadata.version, (label_set){edits, running ? 2 : 1});
     write_object_end(&writer);
-    CLEANUP(kube_response_free) struct kube_response response = {0};
     if (patch.failed)
         return error_set(error, "out of memory");
-    if (!call(order, name, buffer_text(&patch), &response, error))
+    if (!call(order, name, buffer_text(&patch), error))
         return false;
     buffer_printf(out, "namespace %s is set to %s%s", name, order->state, deadline ? " until " : "");
     buffer_add_printable(out, deadline ? deadline : "", false);

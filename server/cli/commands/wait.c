@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "policy/readiness/stability.h"
+#include "server/base/cancel.h"
 #include "server/base/clock.h"
 #include "server/cli/commands/wait_display.h"
-#include "server/kube/cancel.h"
 
 /* For one reading. The first lets a wait that is out of time, such as `--timeout 0`, still look once. */
 #define SHORTEST_PATIENCE_MS (5 * SECOND_MS)

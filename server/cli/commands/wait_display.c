@@ -168,7 +168,7 @@ static void add_news(struct wait_display *display, struct terminal *terminal, co
                 add_stamped(terminal, state, arena_printf(arena, "  %s", *line));
         }
     }
-    bool changed = is_news(display, arena_printf(arena, "%s", tally(state, arena)));
+    bool changed = is_news(display, arena_copy(arena, tally(state, arena)));
     if (changed || state->held_ms < display->held_ms || state->elapsed_ms - display->spoke_ms >= HEARTBEAT_MS)
         add_stamped(
             terminal, state,
@@ -200,7 +200,7 @@ static void warn(struct wait_display *display, const char *text)
 static void warn_of_reading(struct wait_display *display, const struct wait_state *state, struct arena *arena)
 {
     FOR_EACH (warning, state->reading.warnings)
-        warn(display, arena_printf(arena, "%s", *warning));
+        warn(display, arena_copy(arena, *warning));
 }
 
 void wait_display_progress(struct wait_display *display, const struct wait_state *state)

@@ -1,4 +1,4 @@
-#include "server/kube/cancel.h"
+#include "server/base/cancel.h"
 
 #include <errno.h>
 #include <poll.h>

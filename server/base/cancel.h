@@ -12,3 +12,9 @@ void cancel_close(struct cancel *cancel);
 void cancel_fire(const struct cancel *cancel);
 /* Sleeps, but returns true as soon as it is fired. NULL never is. */
 bool cancel_wait(const struct cancel *cancel, int64_t duration_ms);
+
+/* When to give up waiting: at a time on the monotonic clock, or as soon as `cancel` is fired. */
+struct deadline {
+    int64_t at_ms;
+    const struct cancel *cancel; /* optional */
+};
