@@ -42,6 +42,7 @@ struct kind_info {
     bool runs_to_completion;    /* its pods end by themselves, and it keeps no revisions */
     bool surges;                /* it may start a new pod beside the old one that it replaces */
     bool has_ordinals;          /* its pods are numbered, and replaced one at a time */
+    const char *short_name;     /* kubectl's, if it has one */
     enum kind revision_kind;    /* where it keeps its earlier templates; only with a revision_label */
     const char *revision_label; /* holds the revision's hash on its pods */
     const char *name_labels[2]; /* its controller sets these to the workload's name on its pods */

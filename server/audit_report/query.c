@@ -2,36 +2,39 @@
 
 #include <strings.h>
 
+#include "policy/model/kind.h"
+
 static bool allows(text_list list, const char *text)
 {
     return list.count == 0 || text_listed(list, text);
 }
 
-/* The kind before the slash, or NULL. */
-static const char *kind_named(const char *workload)
+static bool spells(const char *workload, const char *kind)
 {
-    static const char *const SPELLINGS[][3] = {{"Deployment", "deployments", "deploy"},
-                                               {"StatefulSet", "statefulsets", "sts"},
-                                               {"Job", "jobs", "job"}};
     size_t length = strcspn(workload, "./");
-    for (size_t kind = 0; kind < COUNT_OF(SPELLINGS); kind++)
-        for (size_t i = 0; i < COUNT_OF(SPELLINGS[kind]); i++)
-            if (strlen(SPELLINGS[kind][i]) == length &&
-                strncasecmp(workload, SPELLINGS[kind][i], length) == 0)
-                return SPELLINGS[kind][0];
+    return kind && strlen(kind) == length && strncasecmp(workload, kind, length) == 0;
+}
+
+/* The kind before the slash, or NULL. */
+static const char *kind_in(const char *workload)
+{
+    for (const struct kind_info *kind = KINDS; kind < KINDS + KIND_COUNT; kind++)
+        if (kind->workload && (spells(workload, kind->name) || spells(workload, kind->plural) ||
+                               spells(workload, kind->short_name)))
+            return kind->name;
     return NULL;
 }
 
 bool query_is_workload(const char *text)
 {
     const char *slash = strchr(text, '/');
-    return !slash || (kind_named(text) && slash[1] && !strchr(slash + 1, '/'));
+    return !slash || (kind_in(text) && slash[1] && !strchr(slash + 1, '/'));
 }
 
 static bool names_workload(const char *workload, const char *kind, const char *name)
 {
     const char *slash = strchr(workload, '/');
-    return slash ? text_equal(slash + 1, name) && text_equal(kind_named(workload), kind)
+    return slash ? text_equal(slash + 1, name) && text_equal(kind_in(workload), kind)
                  : text_equal(workload, name);
 }
 

@@ -298,12 +298,9 @@ static struct indexed indexed_as(const struct object *object)
     case KIND_REPLICA_SET:
     case KIND_CONTROLLER_REVISION:
         return (struct indexed){.revision = revision};
-    case KIND_DEPLOYMENT:
-    case KIND_STATEFUL_SET:
-    case KIND_JOB:
-        return (struct indexed){.unfinished = workload_unfinished(workload) ? workload : NULL};
     default:
-        return (struct indexed){0};
+        return (struct indexed){
+            .unfinished = KINDS[object->kind].workload && workload_unfinished(workload) ? workload : NULL};
     }
 }
 

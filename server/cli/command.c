@@ -27,6 +27,7 @@ static const struct command TABLE[] = {
         .examples = "berth scan\n"
                     "berth scan -n shop -o json\n",
         .flags = JUDGING_FLAGS | FLAG_BIT(FLAG_ALL_NAMESPACES) | FLAG_BIT(FLAG_OUTPUT),
+        .flag_help = {[FLAG_OUTPUT] = REPORTER_CHOICES},
         .run = command_scan,
     },
     {
@@ -41,6 +42,7 @@ static const struct command TABLE[] = {
                     "helm template shop ./chart | berth check -n shop -f -\n"
                     "berth check --helm -- upgrade shop ./chart -n shop --set image.tag=2\n",
         .flags = JUDGING_FLAGS | FLAG_BIT(FLAG_FILENAME) | FLAG_BIT(FLAG_HELM) | FLAG_BIT(FLAG_OUTPUT),
+        .flag_help = {[FLAG_OUTPUT] = REPORTER_CHOICES},
         .run = command_check,
     },
     {

@@ -1,9 +1,9 @@
 /* The subcommands. One table drives dispatch, the check of flags, and the help. */
 #pragma once
 
-#include "server/base/buffer.h"
 #include "server/cli/flags.h"
 #include "server/config/config.h"
+#include "server/output/reporter.h"
 
 enum exit_status { EXIT_GO_AHEAD = 0, EXIT_WOULD_STALL = 1, EXIT_BAD_INPUT = 2, EXIT_TERMINATED = 143 };
 

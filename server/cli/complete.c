@@ -1,7 +1,5 @@
 #include "server/cli/complete.h"
 
-#include "server/output/terminal.h"
-
 struct completion {
     struct arena *arena;
     const char *typed;

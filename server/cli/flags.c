@@ -7,6 +7,7 @@
 #include "server/audit_report/query.h"
 #include "server/base/words.h"
 #include "server/config/config.h"
+#include "server/output/reporter.h"
 
 static bool is_mode(const char *value)
 {
@@ -35,7 +36,7 @@ static bool is_waking_time(const char *value)
 
 static bool is_output_format(const char *value)
 {
-    return text_equal(value, "text") || text_equal(value, "json");
+    return reporter_named(value) != NULL;
 }
 
 static bool is_namespace(const char *value)
@@ -91,23 +92,8 @@ static bool is_count(const char *value)
 }
 
 #define VERDICT_CHOICES "fits, at-risk, stalls, unknown or skipped"
-static bool is_verdict(const char *value)
-{
-    return text_listed(JUDGED_NAMES, value);
-}
-
 #define DECISION_CHOICES "admitted, warned, delayed, refused or failed-open"
-static bool is_decision(const char *value)
-{
-    return text_listed(ANSWER_NAMES, value);
-}
-
 #define OUTCOME_CHOICES "completed, stalled, failed, superseded or none"
-static bool is_outcome(const char *value)
-{
-    return text_listed(ENDING_NAMES, value);
-}
-
 const struct flag_info FLAGS[FLAG_COUNT] = {
     [FLAG_FILENAME] = {"filename", 'f', .placeholder = "FILE...",
                        "manifests: files, folders, or - for standard input", .takes_several = true},
@@ -130,11 +116,11 @@ const struct flag_info FLAGS[FLAG_COUNT] = {
                        .choices = "NAME, deployment/NAME, statefulset/NAME or job/NAME", query_is_workload},
     [FLAG_USER] = {"user", .placeholder = "NAME", "only this user's writes"},
     [FLAG_VERDICT] = {"verdict", .placeholder = "VERDICT", VERDICT_CHOICES, .choices = VERDICT_CHOICES,
-                      is_verdict},
+                      .values = &JUDGED_NAMES},
     [FLAG_DECISION] = {"decision", .placeholder = "DECISION", DECISION_CHOICES, .choices = DECISION_CHOICES,
-                       is_decision},
+                       .values = &ANSWER_NAMES},
     [FLAG_OUTCOME] = {"outcome", .placeholder = "OUTCOME", OUTCOME_CHOICES, .choices = OUTCOME_CHOICES,
-                      is_outcome},
+                      .values = &ENDING_NAMES},
     [FLAG_UID] = {"uid", .placeholder = "UID", "show this decision in full"},
     [FLAG_LIMIT] = {"limit", .placeholder = "COUNT",
                     "rows in each list; 0 for all (default 10 in text, else 1000)",
@@ -178,7 +164,7 @@ const struct flag_info FLAGS[FLAG_COUNT] = {
                         .choices = "at most 63 lower-case letters, digits and inner hyphens",
                         .accepts = is_namespace},
     [FLAG_ALL_NAMESPACES] = {"all-namespaces", 'A', .help = "every namespace, even with -n"},
-    [FLAG_OUTPUT] = {"output", 'o', .placeholder = "FORMAT", "text or json", "text", "text or json",
+    [FLAG_OUTPUT] = {"output", 'o', .placeholder = "FORMAT", "text or json", "text", REPORTER_CHOICES,
                      is_output_format},
     [FLAG_STRICT] = {"strict", .help = "turn on all five strict switches"},
     [FLAG_CONFIG] = {"config", .placeholder = "FILE", "Berth's YAML configuration; flags override it"},
@@ -217,7 +203,7 @@ static bool parse_flag(struct parser *parser, const struct word *word)
         return error_set(parser->error, "%s needs a value", word->text);
     if (!info->placeholder && !switch_parse(value, &on))
         return error_set(parser->error, "%s is \"%s\": use true or false", word->text, value);
-    if (info->accepts && !info->accepts(value))
+    if (info->values ? !text_listed(*info->values, value) : info->accepts && !info->accepts(value))
         return error_set(parser->error, "%s is \"%s\": use %s", word->text, value, info->choices);
 
     text_vector *values = &parser->arguments->values[flag];

@@ -2,7 +2,6 @@
 
 #include "server/cli/complete.h"
 #include "server/cli/help.h"
-#include "server/output/terminal.h"
 
 static enum exit_status misused(struct error *error, const struct command *command)
 {
@@ -50,6 +49,10 @@ static bool arguments_suit(const struct invocation *invocation, const struct com
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
         if (flag_given(arguments, flag) && !(command->flags & FLAG_BIT(flag)))
             return error_set(error, "%s takes no --%s", command->name, FLAGS[flag].name);
+    const char *format = flag_text(arguments, FLAG_OUTPUT);
+    if (command->flag_help[FLAG_OUTPUT] != REPORTER_CHOICES && !text_equal(format, "text") &&
+        !command_wants_json(invocation))
+        return error_set(error, "%s cannot print %s: use text or json", command->name, format);
     if (invocation->operands.count > command->operands.most)
         return error_set(error, "unexpected argument \"%s\"",
                          invocation->operands.items[command->operands.most]);

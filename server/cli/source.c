@@ -88,19 +88,8 @@ void source_close(struct source *source)
         kube_close(source->kube);
 }
 
-enum exit_status source_conclude(const struct source *source, bool refused, struct report *report)
-{
-    report->dated = source->view.dated;
-    report->taken_ms = source->view.taken_ms;
-    report->age_ms = source->view.age_ms;
-    report->totals = cluster_totals(source->view.evidence.cluster, NULL);
-    report->ok = !refused && report->verdict != VERDICT_UNKNOWN;
-    if (report->verdict == VERDICT_UNKNOWN)
-        return EXIT_BAD_INPUT;
-    return refused ? EXIT_WOULD_STALL : EXIT_GO_AHEAD;
-}
-
-const char *source_describe(const struct source *source, struct arena *arena)
+/* "12 nodes, from a snapshot taken 3s ago" */
+static const char *describe(const struct source *source, struct arena *arena)
 {
     int64_t nodes = (int64_t)source->view.evidence.cluster->nodes.count;
     const char *origin = "the live cluster";
@@ -110,4 +99,31 @@ const char *source_describe(const struct source *source, struct arena *arena)
     else if (source->snapshot)
         origin = "a snapshot of unknown age";
     return arena_printf(arena, "%lld node%s, from %s", (long long)nodes, plural(nodes), origin);
+}
+
+void source_begin_report(const struct source *source, const struct report_format *format, struct arena *arena,
+                         struct report_output *output)
+{
+    output->terminal = terminal_open(arena);
+    output->format = format;
+    output->cluster = source->view.evidence.cluster;
+    output->source = describe(source, arena);
+    output->report.forecast = FORECAST_COMPLETES;
+    output->report.dated = source->view.dated;
+    output->report.taken_ms = source->view.taken_ms;
+    output->report.age_ms = source->view.age_ms;
+    output->report.totals = cluster_totals(output->cluster, NULL);
+    if (format->begin)
+        format->begin(output);
+}
+
+enum exit_status source_end_report(struct report_output *output)
+{
+    struct report *report = &output->report;
+    bool unknown = report->verdict == VERDICT_UNKNOWN;
+    report->ok = !unknown && !output->refused && report->reasons.count == 0;
+    output->format->end(output);
+    return output_print(&output->terminal.text, report->ok ? EXIT_GO_AHEAD
+                                                : unknown  ? EXIT_BAD_INPUT
+                                                           : EXIT_WOULD_STALL);
 }

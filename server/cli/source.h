@@ -3,7 +3,6 @@
 
 #include "server/cache/cache.h"
 #include "server/cli/command.h"
-#include "server/codec/report.h"
 
 /* Start with all zeroes, and do not copy it. */
 struct source {
@@ -30,7 +29,8 @@ const char *source_expected_node_record(struct source *source, const struct conf
 /* Gives that record to the cache. A configuration that expects no nodes takes over the leader's. */
 void source_adopt_expected_nodes(struct source *source, struct cache *cache, struct config *config);
 
-/* Completes a report whose verdict is set with the evidence and `ok`, and gives the exit status. */
-enum exit_status source_conclude(const struct source *source, bool refused, struct report *report);
-/* "12 nodes, from a snapshot taken 3s ago" */
-const char *source_describe(const struct source *source, struct arena *arena);
+/* Starts a report on this evidence. What the caller has put in `output->report` and `output->ns` stays. */
+void source_begin_report(const struct source *source, const struct report_format *format, struct arena *arena,
+                         struct report_output *output);
+/* Completes and prints the report, and gives the exit status. */
+enum exit_status source_end_report(struct report_output *output);

@@ -41,49 +41,49 @@ static void add_totals(struct terminal *terminal, const struct audit_summary *su
                      answers.count ? ": " : "", arena_join(arena, text_list_of(answers), ", "), dry_runs));
 }
 
-static void add_count(struct text_table *text_table, enum style style, int64_t count)
+static void add_count(struct text_table *table, enum style style, int64_t count)
 {
-    text_table_cell(text_table, count ? style : STYLE_DIM,
-                    count ? arena_printf(text_table->terminal->arena, "%lld", (long long)count) : "-");
+    text_table_cell(table, count ? style : STYLE_DIM,
+                    count ? arena_printf(table->terminal->arena, "%lld", (long long)count) : "-");
 }
 
-static void add_counts(struct text_table *text_table, const struct score *score)
+static void add_counts(struct text_table *table, const struct score *score)
 {
     const int64_t(*counts)[ENDING_COUNT] = score->counts;
-    add_count(text_table, STYLE_GREEN, counts[PREDICTION_WOULD_REFUSE][ENDING_STALLED]);
-    add_count(text_table, STYLE_RED, counts[PREDICTION_WOULD_REFUSE][ENDING_COMPLETED]);
-    add_count(text_table, STYLE_PLAIN, score_unproven(score));
-    add_count(text_table, STYLE_YELLOW, counts[PREDICTION_FITS][ENDING_STALLED]);
-    add_count(text_table, STYLE_PLAIN,
+    add_count(table, STYLE_GREEN, counts[PREDICTION_WOULD_REFUSE][ENDING_STALLED]);
+    add_count(table, STYLE_RED, counts[PREDICTION_WOULD_REFUSE][ENDING_COMPLETED]);
+    add_count(table, STYLE_PLAIN, score_unproven(score));
+    add_count(table, STYLE_YELLOW, counts[PREDICTION_FITS][ENDING_STALLED]);
+    add_count(table, STYLE_PLAIN,
               counts[PREDICTION_AT_RISK][ENDING_STALLED] + counts[PREDICTION_PASSED][ENDING_STALLED]);
-    add_count(text_table, STYLE_PLAIN, counts[PREDICTION_UNCHECKED][ENDING_STALLED]);
+    add_count(table, STYLE_PLAIN, counts[PREDICTION_UNCHECKED][ENDING_STALLED]);
 }
 
 static void add_scorecard(struct terminal *terminal, const struct audit_summary *summary)
 {
     static const enum style STYLES[ADVICE_COUNT] = {
         [ADVICE_UNSAFE] = STYLE_RED, [ADVICE_SAFE] = STYLE_GREEN, [ADVICE_TOO_LITTLE] = STYLE_YELLOW};
-    struct text_table text_table = {terminal, .numbers = 0x3f << 2};
-    text_table_caption(&text_table, 2, "WOULD-BE REFUSALS");
-    text_table_caption(&text_table, 5, "OTHER STALLS");
-    text_table_titles(&text_table,
+    struct text_table table = {terminal, .numbers = 0x3f << 2};
+    text_table_caption(&table, 2, "WOULD-BE REFUSALS");
+    text_table_caption(&table, 5, "OTHER STALLS");
+    text_table_titles(&table,
                       "NAMESPACE|ENFORCING|stalled|completed|unproven|missed|foreseen|unchecked|EVIDENCE");
     FOR_EACH (score, summary->scores) {
         enum advice advice = summary_advice(summary, *score);
-        text_table_row(&text_table);
-        text_table_cell(&text_table, STYLE_BOLD, (*score)->ns);
-        text_table_cell(&text_table, STYLES[advice], ADVICE[advice].label);
-        add_counts(&text_table, *score);
-        text_table_cell(&text_table, STYLE_PLAIN, score_explain(*score, advice, terminal->arena));
+        text_table_row(&table);
+        text_table_cell(&table, STYLE_BOLD, (*score)->ns);
+        text_table_cell(&table, STYLES[advice], ADVICE[advice].label);
+        add_counts(&table, *score);
+        text_table_cell(&table, STYLE_PLAIN, score_explain(*score, advice, terminal->arena));
     }
     if (summary->scores.count > 1) {
-        text_table_row(&text_table);
-        text_table_cell(&text_table, STYLE_DIM, "(all)");
-        text_table_cell(&text_table, STYLE_PLAIN, "");
-        add_counts(&text_table, &summary->total);
+        text_table_row(&table);
+        text_table_cell(&table, STYLE_DIM, "(all)");
+        text_table_cell(&table, STYLE_PLAIN, "");
+        add_counts(&table, &summary->total);
     }
     terminal_end_line(terminal);
-    text_table_print(&text_table);
+    text_table_print(&table);
 }
 
 static void add_ranking(struct terminal *terminal, const char *label, const struct tallies *tallies,
@@ -162,29 +162,29 @@ static void add_listing(struct terminal *terminal, const char *title, const stru
                               ? arena_printf(arena, "%s: the latest %zu of %lld", title, count,
                                              (long long)listing->total)
                               : title);
-    struct text_table text_table = {.terminal = terminal};
+    struct text_table table = {.terminal = terminal};
     bool roomy = terminal->width >= WIDTH_FOR_UIDS;
-    text_table_titles(&text_table, arena_printf(arena, "TIME|WORKLOAD|USER|VERDICT|DECISION|OUTCOME|%s",
-                                                roomy ? "UID" : ""));
+    text_table_titles(
+        &table, arena_printf(arena, "TIME|WORKLOAD|USER|VERDICT|DECISION|OUTCOME|%s", roomy ? "UID" : ""));
     for (const struct listed *listed = listing->shown.items; count-- > 0; listed++) {
         const struct joined *write = &listed->write;
-        text_table_row(&text_table);
-        text_table_cell(&text_table, STYLE_PLAIN, time_of(arena, write->decision.time_ms));
-        text_table_cell(&text_table, STYLE_PLAIN, workload_of(arena, listed));
-        text_table_cell(&text_table, STYLE_PLAIN, write->decision.user);
-        text_table_cell(&text_table, style_of(&write->decision), JUDGED_NAMES.items[write->decision.verdict]);
-        text_table_cell(&text_table, STYLE_PLAIN, answer_of(arena, &write->decision));
-        text_table_cell(&text_table, mistake_of(write) ? STYLE_RED : STYLE_PLAIN,
+        text_table_row(&table);
+        text_table_cell(&table, STYLE_PLAIN, time_of(arena, write->decision.time_ms));
+        text_table_cell(&table, STYLE_PLAIN, workload_of(arena, listed));
+        text_table_cell(&table, STYLE_PLAIN, write->decision.user);
+        text_table_cell(&table, style_of(&write->decision), JUDGED_NAMES.items[write->decision.verdict]);
+        text_table_cell(&table, STYLE_PLAIN, answer_of(arena, &write->decision));
+        text_table_cell(&table, mistake_of(write) ? STYLE_RED : STYLE_PLAIN,
                         write->has_outcome ? ENDING_NAMES.items[write->outcome.ending] : "-");
         if (roomy)
-            text_table_cell(&text_table, STYLE_DIM, listed->decision.uid);
+            text_table_cell(&table, STYLE_DIM, listed->decision.uid);
         else
-            text_table_caption(&text_table, 1, arena_printf(arena, "uid: %s", listed->decision.uid));
+            text_table_caption(&table, 1, arena_printf(arena, "uid: %s", listed->decision.uid));
         if (listed->decision.override_reason)
-            text_table_caption(&text_table, 1,
+            text_table_caption(&table, 1,
                                arena_printf(arena, "reason: %s", listed->decision.override_reason));
     }
-    text_table_print(&text_table);
+    text_table_print(&table);
 }
 
 static void add_input(struct terminal *terminal, const struct audit_summary *summary)

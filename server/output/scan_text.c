@@ -1,6 +1,7 @@
-#include "server/output/scan_text.h"
-
+/* What `berth scan` shows to a person. */
 #include <stdlib.h>
+
+#include "server/output/reporter.h"
 
 enum {
     GAP = 2,
@@ -21,9 +22,20 @@ struct scan_row {
     text_vector reasons, fixes;
 };
 
-void scan_table_add(struct scan_table *table, const struct finding *finding, struct arena *arena)
+struct scan_table {
+    VECTOR(struct scan_row) rows; /* the workloads that do not simply fit */
+    int64_t verdicts[VERDICT_STALLS + 1];
+};
+
+static void begin(struct report_output *output)
 {
-    table->total++;
+    output->state = NEW(output->terminal.arena, struct scan_table);
+}
+
+static void add_finding(struct report_output *output, const struct finding *finding)
+{
+    struct scan_table *table = output->state;
+    struct arena *arena = output->terminal.arena;
     table->verdicts[finding->verdict]++;
     if (finding->verdict == VERDICT_FITS && !finding->refused)
         return;
@@ -46,9 +58,9 @@ static int worst_first(const void *left, const void *right)
     return a->arrival < b->arrival ? -1 : 1;
 }
 
-static void add_headline(struct terminal *terminal, const struct scan_table *table)
+static void add_headline(struct terminal *terminal, const struct scan_table *table, long long total)
 {
-    long long total = table->total, stalls = table->verdicts[VERDICT_STALLS];
+    long long stalls = table->verdicts[VERDICT_STALLS];
     long long at_risk = table->verdicts[VERDICT_AT_RISK], unknown = table->verdicts[VERDICT_UNKNOWN];
     if (total == 0)
         terminal_add(terminal, STYLE_BOLD, "No Deployment or StatefulSet is running");
@@ -92,9 +104,8 @@ static size_t wider(size_t width, const char *text)
     return needed > width ? needed : width;
 }
 
-void scan_text_workloads(struct terminal *terminal, struct scan_table *table)
+static void add_workloads(struct terminal *terminal, struct scan_table *table)
 {
-    add_headline(terminal, table);
     if (table->rows.count == 0)
         return;
     qsort(table->rows.items, table->rows.count, sizeof *table->rows.items, worst_first);
@@ -198,7 +209,7 @@ static struct node_row node_row_of(const struct node_state *state)
     return row;
 }
 
-void scan_text_nodes(struct terminal *terminal, const struct cluster *cluster)
+static void add_nodes(struct terminal *terminal, const struct cluster *cluster)
 {
     size_t count = cluster->nodes.count, shown = count < NODES_SHOWN ? count : NODES_SHOWN;
     struct node_row *rows = NEW_ARRAY(terminal->arena, struct node_row, count);
@@ -229,3 +240,19 @@ void scan_text_nodes(struct terminal *terminal, const struct cluster *cluster)
     if (count > 1)
         add_node(terminal, &usable, STYLE_BOLD, width + GAP);
 }
+
+static void end(struct report_output *output)
+{
+    struct terminal *terminal = &output->terminal;
+    add_headline(terminal, output->state, output->workloads);
+    add_workloads(terminal, output->state);
+    terminal_end_line(terminal);
+    add_nodes(terminal, output->cluster);
+    terminal_end_line(terminal);
+    const char *scope =
+        output->ns ? arena_printf(terminal->arena, "namespace %s", output->ns) : "all namespaces";
+    terminal_paragraph(terminal, STYLE_DIM, 0,
+                       arena_printf(terminal->arena, "Scanned %s on %s.", scope, output->source));
+}
+
+const struct report_format SCAN_TEXT = {begin, add_finding, end};

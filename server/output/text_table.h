@@ -23,12 +23,12 @@ struct text_table {
     VECTOR(struct text_table_row) rows;
 };
 
-void text_table_row(struct text_table *text_table);
-void text_table_cell(struct text_table *text_table, enum style style, const char *text);
+void text_table_row(struct text_table *table);
+void text_table_cell(struct text_table *table, enum style style, const char *text);
 /* A row of plain cells. */
-void text_table_texts(struct text_table *text_table, text_list texts);
+void text_table_texts(struct text_table *table, text_list texts);
 /* A dim row, from titles that are separated by `|`. */
-void text_table_titles(struct text_table *text_table, const char *titles);
+void text_table_titles(struct text_table *table, const char *titles);
 /* A dim text of its own line. Captions that follow each other at rising columns share the line. */
-void text_table_caption(struct text_table *text_table, size_t column, const char *text);
-void text_table_print(const struct text_table *text_table);
+void text_table_caption(struct text_table *table, size_t column, const char *text);
+void text_table_print(const struct text_table *table);

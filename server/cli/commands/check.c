@@ -2,7 +2,6 @@
 #include "server/cli/helm_flags.h"
 #include "server/cli/source.h"
 #include "server/helm/render.h"
-#include "server/output/terminal.h"
 
 /* Nobody's API request waits for this answer, so the search may go further than in a review. */
 enum { BUDGET_FACTOR = 10, BUDGETS_FOR_A_RELEASE = 2, SIMULATION_BYTES = 96 << 20 };
@@ -68,81 +67,6 @@ static bool load_helm(struct check *check, struct error *error)
     return true;
 }
 
-static enum exit_status print_json(const struct check *check, const struct release_findings *judged,
-                                   enum exit_status status)
-{
-    CLEANUP(buffer_free) struct buffer out = {0};
-    struct writer writer = {.out = &out, .indented = true};
-    report_begin(&writer);
-    FOR_EACH (finding, judged->findings)
-        report_add(&writer, finding);
-    report_end(&writer, &check->report);
-    return output_print(&out, status);
-}
-
-static void add_notes(struct terminal *terminal, size_t indent, text_vector notes)
-{
-    FOR_EACH (note, notes) {
-        terminal_move_to(terminal, indent);
-        terminal_add(terminal, STYLE_YELLOW, "note: ");
-        terminal_paragraph(terminal, STYLE_PLAIN, terminal->column, *note);
-    }
-}
-
-static void add_finding(struct terminal *terminal, const struct finding *finding)
-{
-    enum style style = verdict_style(finding->refused ? VERDICT_STALLS : finding->verdict);
-    for (const char *line = finding_text(finding, terminal->arena); *line; style = STYLE_PLAIN) {
-        size_t indent = strspn(line, " "), length = strcspn(line, "\n");
-        terminal_move_to(terminal, indent);
-        terminal_paragraph(terminal, style, indent + 2,
-                           arena_text(terminal->arena, line + indent, length - indent));
-        line += length + (line[length] == '\n');
-    }
-    add_notes(terminal, 2, finding->notes);
-}
-
-static const char *conclusion(const struct report *report)
-{
-    if (report->verdict == VERDICT_UNKNOWN)
-        return "No usable evidence";
-    if (report->verdict == VERDICT_STALLS)
-        return "Would stall";
-    if (!report->ok)
-        return "Refused by a strict switch";
-    return report->verdict == VERDICT_AT_RISK ? "Go ahead, at risk" : "Go ahead";
-}
-
-static enum exit_status print_text(const struct check *check, const struct release_findings *judged,
-                                   enum exit_status status)
-{
-    const struct report *report = &check->report;
-    struct arena *arena = check->invocation->arena;
-    CLEANUP(terminal_free) struct terminal terminal = terminal_open(arena);
-    FOR_EACH (finding, judged->findings)
-        add_finding(&terminal, finding);
-    if (judged->findings.count == 0)
-        terminal_paragraph(&terminal, STYLE_PLAIN, 0,
-                           "The input has no Deployment, StatefulSet or Job that would run.");
-    add_notes(&terminal, 0, report->notes);
-    FOR_EACH (reason, report->reasons)
-        terminal_paragraph(&terminal, STYLE_RED, 2, *reason);
-
-    terminal_end_line(&terminal);
-    if (report->hook_order.count > 0)
-        terminal_paragraph(&terminal, STYLE_PLAIN, 2,
-                           arena_printf(arena, "Hooks in order: %s",
-                                        arena_join(arena, text_list_of(report->hook_order), ", ")));
-    int64_t count = (int64_t)judged->findings.count;
-    terminal_printf(&terminal, STYLE_BOLD, "%s. ", conclusion(report));
-    terminal_paragraph(&terminal, STYLE_DIM, 0,
-                       arena_printf(arena, "Judged %lld workload%s%s%s on %s.", (long long)count,
-                                    plural(count), report->operation ? " as an " : "",
-                                    report->operation ? report->operation : "",
-                                    source_describe(check->source, arena)));
-    return output_print(&terminal.text, status);
-}
-
 enum exit_status command_check(struct invocation *invocation)
 {
     struct error error;
@@ -167,18 +91,17 @@ enum exit_status command_check(struct invocation *invocation)
                             KINDS[object->kind].name, object->ns, object->name));
     }
 
-    bool refused = check.report.reasons.count > 0;
-    check.report.forecast = FORECAST_COMPLETES;
-    FOR_EACH (finding, judged.findings) {
-        check.report.forecast = forecast_worst(check.report.forecast, finding->forecast);
-        strictness_apply(&invocation->config.strict, evidence.cluster, finding, invocation->arena);
-        refused = refused || finding->refused;
-    }
-    check.report.verdict = judged.verdict;
-    check.report.hook_order = judged.hook_order;
     FOR_EACH (note, check.manifests.unjudged)
         APPEND(invocation->arena, check.report.notes, *note);
-    enum exit_status status = source_conclude(&source, refused, &check.report);
-    return command_wants_json(invocation) ? print_json(&check, &judged, status)
-                                          : print_text(&check, &judged, status);
+    check.report.hook_order = judged.hook_order;
+
+    CLEANUP(reporter_free) struct report_output output = {.report = check.report};
+    source_begin_report(&source, reporter_named(flag_text(&invocation->arguments, FLAG_OUTPUT))->check,
+                        invocation->arena, &output);
+    FOR_EACH (finding, judged.findings) {
+        strictness_apply(&invocation->config.strict, evidence.cluster, finding, invocation->arena);
+        reporter_add(&output, finding);
+    }
+    output.report.verdict = judged.verdict;
+    return source_end_report(&output);
 }

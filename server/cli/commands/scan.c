@@ -3,7 +3,6 @@
 
 #include "policy/workloads/change.h"
 #include "server/cli/source.h"
-#include "server/output/scan_text.h"
 
 typedef VECTOR(const struct workload *) running_workloads;
 
@@ -32,10 +31,9 @@ static running_workloads find_running(struct arena *arena, const struct cluster 
     running_workloads running = {0};
     FOR_EACH_ENTRY (entry, &cluster->namespaces) {
         const struct namespace_index *in_ns = entry->value;
-        if (!ns || text_equal(in_ns->name, ns)) {
-            add_running(arena, &running, &in_ns->objects[KIND_DEPLOYMENT]);
-            add_running(arena, &running, &in_ns->objects[KIND_STATEFUL_SET]);
-        }
+        for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+            if (kind_rolls_out(kind) && (!ns || text_equal(in_ns->name, ns)))
+                add_running(arena, &running, &in_ns->objects[kind]);
     }
     if (running.count > 0)
         qsort((void *)running.items, running.count, sizeof *running.items, by_place);
@@ -50,27 +48,14 @@ static bool can_scan(const struct evidence *evidence, const char *ns, size_t run
         return error_set(error, "no usable evidence: %s", evidence->unusable);
     if (cluster->nodes.count == 0)
         return error_set(error, "no usable evidence: there are no nodes");
-    if (evidence->unreadable & (KIND_BIT(KIND_DEPLOYMENT) | KIND_BIT(KIND_STATEFUL_SET)))
-        return error_set(error,
-                         "no usable evidence: scan needs the right to list deployments and statefulsets");
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (kind_rolls_out(kind) && evidence->unreadable & KIND_BIT(kind))
+            return error_set(error,
+                             "no usable evidence: scan needs the right to list deployments and statefulsets");
     if (ns && running == 0 && cluster_objects(cluster, KIND_NAMESPACE, "")->count > 0 &&
         !cluster_find(cluster, KIND_NAMESPACE, "", ns))
         return error_set(error, "there is no namespace \"%s\"", ns);
     return true;
-}
-
-static enum exit_status print_terminal(struct arena *arena, const struct source *source,
-                                       struct scan_table *table, const char *ns, enum exit_status status)
-{
-    CLEANUP(terminal_free) struct terminal terminal = terminal_open(arena);
-    scan_text_workloads(&terminal, table);
-    terminal_end_line(&terminal);
-    scan_text_nodes(&terminal, source->view.evidence.cluster);
-    terminal_end_line(&terminal);
-    terminal_paragraph(&terminal, STYLE_DIM, 0,
-                       arena_printf(arena, "Scanned %s%s on %s.", ns ? "namespace " : "all namespaces",
-                                    ns ? ns : "", source_describe(source, arena)));
-    return output_print(&terminal.text, status);
 }
 
 enum exit_status command_scan(struct invocation *invocation)
@@ -86,30 +71,17 @@ enum exit_status command_scan(struct invocation *invocation)
     if (!can_scan(evidence, ns, running.count, &error))
         return command_failed(&error);
 
-    bool as_json = command_wants_json(invocation), refused = false;
-    CLEANUP(buffer_free) struct buffer json = {0};
-    struct writer writer = {.out = &json, .indented = true};
-    struct scan_table table = {0};
-    struct report report = {.forecast = FORECAST_COMPLETES};
+    CLEANUP(reporter_free) struct report_output output = {.ns = ns};
+    source_begin_report(&source, reporter_named(flag_text(&invocation->arguments, FLAG_OUTPUT))->scan,
+                        invocation->arena, &output);
     CLEANUP(arena_free) struct arena scratch = {0};
-    report_begin(&writer);
     FOR_EACH (workload, running) {
         struct finding finding = headroom_judge(evidence, &invocation->config.headroom,
                                                 change_restart(*workload, &scratch), &scratch);
         strictness_apply(&invocation->config.strict, evidence->cluster, &finding, &scratch);
         finding.workload = *workload; /* the restarted copy goes with the scratch memory */
-        if (finding.verdict > report.verdict)
-            report.verdict = finding.verdict;
-        report.forecast = forecast_worst(report.forecast, finding.forecast);
-        refused |= finding.refused;
-        if (as_json)
-            report_add(&writer, &finding);
-        else
-            scan_table_add(&table, &finding, invocation->arena);
+        reporter_add(&output, &finding);
         arena_reset(&scratch);
     }
-    enum exit_status status = source_conclude(&source, refused, &report);
-    report_end(&writer, &report);
-    return as_json ? output_print(&json, status)
-                   : print_terminal(invocation->arena, &source, &table, ns, status);
+    return source_end_report(&output);
 }

@@ -1,21 +1,6 @@
 /* Each expected node with its state. */
 #include "server/cli/commands/status.h"
 
-static const void *read_expected_nodes(const struct status *status, struct error *error)
-{
-    const struct evidence *evidence = &status->source->view.evidence;
-    const struct expected_nodes *expected = &status->config->headroom.expected;
-    if (expects_nodes(expected) && evidence->unreadable & KIND_BIT(KIND_NODE) && status->source->snapshot) {
-        error_set(error, "the snapshot was taken without nodes");
-        return NULL;
-    }
-    struct node_check call = {expected, cluster_node_list(evidence->cluster, status->arena),
-                              evidence->node_notes, evidence->now_ms};
-    expected_node_vector *expected_nodes = NEW(status->arena, expected_node_vector);
-    *expected_nodes = expected_nodes_check(&call, status->arena);
-    return expected_nodes;
-}
-
 static const char *time_cell(const struct status *status, int64_t time_ms)
 {
     int64_t ahead_ms = time_ms - status->source->view.evidence.now_ms;
@@ -25,11 +10,10 @@ static const char *time_cell(const struct status *status, int64_t time_ms)
                         duration_format(max64(max64(ahead_ms, -ahead_ms), SECOND_MS)).text);
 }
 
-static void write_terminal(const struct status *status, const void *content, struct terminal *terminal)
+static void write_terminal(const struct status *status, const expected_node_vector *expected_nodes)
 {
-    const expected_node_vector *expected_nodes = content;
     struct arena *arena = status->arena;
-    struct text_table text_table = status_text_table(terminal, "NODE|STATE|SINCE|NEXT|SELECTOR");
+    struct text_table table = status_text_table(status->terminal, "NODE|STATE|SINCE|NEXT|SELECTOR");
     FOR_EACH (expected_node, *expected_nodes) {
         const char *next = expected_node->state == EXPECTED_SETTLING ? "ready" : "overdue";
         const char *row[] = {
@@ -42,17 +26,13 @@ static void write_terminal(const struct status *status, const void *content, str
                 : "-",
             expected_node->node_group ? expected_node->node_group->text : "-",
         };
-        text_table_texts(&text_table, TEXT_LIST(row));
+        text_table_texts(&table, TEXT_LIST(row));
     }
-    status_print_text_table(&text_table);
+    status_print_text_table(&table);
 }
 
-static void write_expected_nodes(const struct status *status, const void *content, struct writer *writer,
-                                 const char *key)
+static void write_expected_nodes(const expected_node_vector *expected_nodes, struct writer *writer)
 {
-    (void)status;
-    const expected_node_vector *expected_nodes = content;
-    write_array(writer, key);
     FOR_EACH (expected_node, *expected_nodes) {
         write_object(writer, NULL);
         write_string(writer, "name", expected_node->name);
@@ -65,8 +45,20 @@ static void write_expected_nodes(const struct status *status, const void *conten
                      expected_node->until_ms ? timestamp_format(expected_node->until_ms).text : NULL);
         write_object_end(writer);
     }
-    write_array_end(writer);
 }
 
-const struct status_section NODES_SECTION = {"expectedNodes", "Expected nodes", read_expected_nodes,
-                                             write_terminal, write_expected_nodes};
+bool status_nodes(const struct status *status, struct error *error)
+{
+    const struct evidence *evidence = &status->source->view.evidence;
+    const struct expected_nodes *expected = &status->config->headroom.expected;
+    if (expects_nodes(expected) && evidence->unreadable & KIND_BIT(KIND_NODE) && status->source->snapshot)
+        return error_set(error, "the snapshot was taken without nodes");
+    struct node_check call = {expected, cluster_node_list(evidence->cluster, status->arena),
+                              evidence->node_notes, evidence->now_ms};
+    expected_node_vector expected_nodes = expected_nodes_check(&call, status->arena);
+    if (status->writer)
+        write_expected_nodes(&expected_nodes, status->writer);
+    else
+        write_terminal(status, &expected_nodes);
+    return true;
+}

@@ -40,35 +40,6 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const struct queue_record *)a)->group.name, ((const struct queue_record *)b)->group.name);
 }
 
-static const void *read_groups(const struct status *status, struct error *error)
-{
-    struct lease_call call = {.kube = status->source->kube,
-                              .ns = status->own_namespace,
-                              .timeout_ms = LIST_TIMEOUT_MS,
-                              .arena = status->arena};
-    record_vector stored = {0}, *records = NEW(status->arena, record_vector);
-    if (!call.kube) {
-        log_write(LOG_WARNING, "a snapshot has no Leases, so every queue shows as empty");
-    } else if (!queue_lease_list(&call, &stored, error)) {
-        error_prefix(error, "cannot read the stagger queues in %s", call.ns);
-        return NULL;
-    }
-    /* A namespace's Lease outlasts its group. One that still has a group is added again below. */
-    FOR_EACH (record, stored) {
-        queue_settle(&record->queue, status->source->view.evidence.cluster, status->now_ms);
-        bool idle =
-            !queue_waiting(&record->queue, status->now_ms) && !queue_running(&record->queue, status->now_ms);
-        if (!idle || !text_starts_with(record->group.name, STAGGER_NAMESPACE_PREFIX))
-            APPEND(status->arena, *records, *record);
-    }
-    FOR_EACH (group, status->config->stagger.groups)
-        add_group(status, records, group);
-    add_namespaces(status, records);
-    if (records->count)
-        qsort(records->items, records->count, sizeof *records->items, by_name);
-    return records;
-}
-
 /* When the first waiter comes back, or 0. */
 static int64_t next_due_ms(const struct queue *queue, int64_t now_ms)
 {
@@ -95,12 +66,11 @@ static const char *count_text(struct arena *arena, int64_t count)
     return arena_printf(arena, "%lld", (long long)count);
 }
 
-static void write_terminal(const struct status *status, const void *content, struct terminal *terminal)
+static void write_terminal(const struct status *status, const record_vector *records)
 {
-    const record_vector *records = content;
     struct arena *arena = status->arena;
-    struct text_table text_table =
-        status_text_table(terminal, "GROUP|INTERVAL|LIMIT|RUNNING|WAITING|NEXT|ROLLOUTS");
+    struct text_table table =
+        status_text_table(status->terminal, "GROUP|INTERVAL|LIMIT|RUNNING|WAITING|NEXT|ROLLOUTS");
     FOR_EACH (record, *records) {
         const struct stagger_group *group = &record->group;
         int64_t next_ms = next_due_ms(&record->queue, status->now_ms);
@@ -115,9 +85,9 @@ static void write_terminal(const struct status *status, const void *content, str
                     : "-",
             rollout_names(status, &record->queue),
         };
-        text_table_texts(&text_table, TEXT_LIST(row));
+        text_table_texts(&table, TEXT_LIST(row));
     }
-    status_print_text_table(&text_table);
+    status_print_text_table(&table);
 }
 
 static void write_rollouts(struct writer *writer, const struct queue *queue, int64_t now_ms)
@@ -136,11 +106,8 @@ static void write_rollouts(struct writer *writer, const struct queue *queue, int
     write_array_end(writer);
 }
 
-static void write_groups(const struct status *status, const void *content, struct writer *writer,
-                         const char *key)
+static void write_groups(const struct status *status, const record_vector *records, struct writer *writer)
 {
-    const record_vector *records = content;
-    write_array(writer, key);
     FOR_EACH (record, *records) {
         int64_t next_ms = next_due_ms(&record->queue, status->now_ms);
         write_object(writer, NULL);
@@ -153,8 +120,36 @@ static void write_groups(const struct status *status, const void *content, struc
         write_rollouts(writer, &record->queue, status->now_ms);
         write_object_end(writer);
     }
-    write_array_end(writer);
 }
 
-const struct status_section STAGGER_SECTION = {"staggerGroups", "Stagger groups", read_groups, write_terminal,
-                                               write_groups};
+bool status_stagger(const struct status *status, struct error *error)
+{
+    struct lease_call call = {.kube = status->source->kube,
+                              .ns = status->own_namespace,
+                              .timeout_ms = LIST_TIMEOUT_MS,
+                              .arena = status->arena};
+    record_vector stored = {0}, records = {0};
+    if (!call.kube) {
+        log_write(LOG_WARNING, "a snapshot has no Leases, so every queue shows as empty");
+    } else if (!queue_lease_list(&call, &stored, error)) {
+        return error_prefix(error, "cannot read the stagger queues in %s", call.ns);
+    }
+    /* A namespace's Lease outlasts its group. One that still has a group is added again below. */
+    FOR_EACH (record, stored) {
+        queue_settle(&record->queue, status->source->view.evidence.cluster, status->now_ms);
+        bool idle =
+            !queue_waiting(&record->queue, status->now_ms) && !queue_running(&record->queue, status->now_ms);
+        if (!idle || !text_starts_with(record->group.name, STAGGER_NAMESPACE_PREFIX))
+            APPEND(status->arena, records, *record);
+    }
+    FOR_EACH (group, status->config->stagger.groups)
+        add_group(status, &records, group);
+    add_namespaces(status, &records);
+    if (records.count)
+        qsort(records.items, records.count, sizeof *records.items, by_name);
+    if (status->writer)
+        write_groups(status, &records, status->writer);
+    else
+        write_terminal(status, &records);
+    return true;
+}

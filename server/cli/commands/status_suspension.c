@@ -5,22 +5,6 @@
 
 typedef VECTOR(struct namespace_status) namespace_status_vector;
 
-static const void *read_namespaces(const struct status *status, struct error *error)
-{
-    (void)error;
-    const struct suspension_rules *rules = &status->config->suspension;
-    struct namespace_query question = {rules, &status->source->view.evidence, status->own_namespace,
-                                       status->now_ms};
-    namespace_status_vector *ns_statuses = NEW(status->arena, namespace_status_vector);
-    namespace_vector namespaces = suspension_namespaces(&question, status->arena);
-    FOR_EACH (ns, namespaces) {
-        struct named_zone zone =
-            zone_look_up(status->arena, intent_zone_name(rules, (*ns)->metadata.annotations));
-        APPEND(status->arena, *ns_statuses, namespace_status_of(&question, *ns, zone, status->arena));
-    }
-    return ns_statuses;
-}
-
 static const char *next_change(const struct status *status, const struct intent *intent)
 {
     int64_t time_ms = min64(intent->suspend_ms, intent->wake_ms);
@@ -31,23 +15,22 @@ static const char *next_change(const struct status *status, const struct intent 
                         timestamp_format(time_ms).text);
 }
 
-static void write_terminal(const struct status *status, const void *content, struct terminal *terminal)
+static void write_terminal(const struct status *status, const namespace_status_vector *ns_statuses)
 {
-    const namespace_status_vector *ns_statuses = content;
     struct arena *arena = status->arena;
-    struct text_table text_table = status_text_table(terminal, "NAMESPACE|STATE|ASLEEP|NEXT");
+    struct text_table table = status_text_table(status->terminal, "NAMESPACE|STATE|ASLEEP|NEXT");
     FOR_EACH (ns_status, *ns_statuses) {
         const char *row[] = {
             ns_status->ns->object.name, phase_name(ns_status->phase),
             arena_printf(arena, "%lld/%zu", (long long)ns_status->asleep, ns_status->members.count),
             next_change(status, &ns_status->intent)};
-        text_table_texts(&text_table, TEXT_LIST(row));
+        text_table_texts(&table, TEXT_LIST(row));
     }
-    status_print_text_table(&text_table);
+    status_print_text_table(&table);
     FOR_EACH (ns_status, *ns_statuses)
         FOR_EACH (problem, ns_status->problems) {
-            terminal_move_to(terminal, 2);
-            terminal_paragraph(terminal, STYLE_YELLOW, 4,
+            terminal_move_to(status->terminal, 2);
+            terminal_paragraph(status->terminal, STYLE_YELLOW, 4,
                                arena_printf(arena, "%s: %s", ns_status->ns->object.name, problem->message));
         }
 }
@@ -57,12 +40,8 @@ static void write_time(struct writer *writer, const char *key, int64_t time_ms)
     write_string(writer, key, time_ms == INT64_MAX ? NULL : timestamp_format(time_ms).text);
 }
 
-static void write_namespaces(const struct status *status, const void *content, struct writer *writer,
-                             const char *key)
+static void write_namespaces(const namespace_status_vector *ns_statuses, struct writer *writer)
 {
-    (void)status;
-    const namespace_status_vector *ns_statuses = content;
-    write_array(writer, key);
     FOR_EACH (ns_status, *ns_statuses) {
         write_object(writer, NULL);
         write_string(writer, "name", ns_status->ns->object.name);
@@ -78,8 +57,24 @@ static void write_namespaces(const struct status *status, const void *content, s
         write_array_end(writer);
         write_object_end(writer);
     }
-    write_array_end(writer);
 }
 
-const struct status_section SUSPENSION_SECTION = {"namespaces", "Suspension", read_namespaces, write_terminal,
-                                                  write_namespaces};
+bool status_suspension(const struct status *status, struct error *error)
+{
+    (void)error;
+    const struct suspension_rules *rules = &status->config->suspension;
+    struct namespace_query question = {rules, &status->source->view.evidence, status->own_namespace,
+                                       status->now_ms};
+    namespace_status_vector ns_statuses = {0};
+    namespace_vector namespaces = suspension_namespaces(&question, status->arena);
+    FOR_EACH (ns, namespaces) {
+        struct named_zone zone =
+            zone_look_up(status->arena, intent_zone_name(rules, (*ns)->metadata.annotations));
+        APPEND(status->arena, ns_statuses, namespace_status_of(&question, *ns, zone, status->arena));
+    }
+    if (status->writer)
+        write_namespaces(&ns_statuses, status->writer);
+    else
+        write_terminal(status, &ns_statuses);
+    return true;
+}

@@ -5,7 +5,6 @@
 #include "server/cli/source.h"
 #include "server/codec/decode.h"
 #include "server/codec/patch.h"
-#include "server/output/terminal.h"
 
 enum { ATTEMPTS = 10 };
 

@@ -6,7 +6,6 @@
 
 #include "server/base/environment.h"
 #include "server/document/writer.h"
-#include "server/output/terminal.h"
 
 #define WAIT_SCHEMA "berth.wait.v1"
 #define HEARTBEAT_MS MINUTE_MS /* some CI systems end a job that is silent */

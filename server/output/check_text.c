@@ -1,0 +1,62 @@
+/* What `berth check` shows to a person. */
+#include "server/output/reporter.h"
+
+static void add_notes(struct terminal *terminal, size_t indent, text_vector notes)
+{
+    FOR_EACH (note, notes) {
+        terminal_move_to(terminal, indent);
+        terminal_add(terminal, STYLE_YELLOW, "note: ");
+        terminal_paragraph(terminal, STYLE_PLAIN, terminal->column, *note);
+    }
+}
+
+static void add_finding(struct report_output *output, const struct finding *finding)
+{
+    struct terminal *terminal = &output->terminal;
+    enum style style = verdict_style(finding->refused ? VERDICT_STALLS : finding->verdict);
+    for (const char *line = finding_text(finding, terminal->arena); *line; style = STYLE_PLAIN) {
+        size_t indent = strspn(line, " "), length = strcspn(line, "\n");
+        terminal_move_to(terminal, indent);
+        terminal_paragraph(terminal, style, indent + 2,
+                           arena_text(terminal->arena, line + indent, length - indent));
+        line += length + (line[length] == '\n');
+    }
+    add_notes(terminal, 2, finding->notes);
+}
+
+static const char *conclusion(const struct report *report)
+{
+    if (report->verdict == VERDICT_UNKNOWN)
+        return "No usable evidence";
+    if (report->verdict == VERDICT_STALLS)
+        return "Would stall";
+    if (!report->ok)
+        return "Refused by a strict switch";
+    return report->verdict == VERDICT_AT_RISK ? "Go ahead, at risk" : "Go ahead";
+}
+
+static void end(struct report_output *output)
+{
+    const struct report *report = &output->report;
+    struct terminal *terminal = &output->terminal;
+    struct arena *arena = terminal->arena;
+    if (output->workloads == 0)
+        terminal_paragraph(terminal, STYLE_PLAIN, 0,
+                           "The input has no Deployment, StatefulSet or Job that would run.");
+    add_notes(terminal, 0, report->notes);
+    FOR_EACH (reason, report->reasons)
+        terminal_paragraph(terminal, STYLE_RED, 2, *reason);
+
+    terminal_end_line(terminal);
+    if (report->hook_order.count > 0)
+        terminal_paragraph(terminal, STYLE_PLAIN, 2,
+                           arena_printf(arena, "Hooks in order: %s",
+                                        arena_join(arena, text_list_of(report->hook_order), ", ")));
+    terminal_printf(terminal, STYLE_BOLD, "%s. ", conclusion(report));
+    terminal_paragraph(terminal, STYLE_DIM, 0,
+                       arena_printf(arena, "Judged %lld workload%s%s%s on %s.", (long long)output->workloads,
+                                    plural(output->workloads), report->operation ? " as an " : "",
+                                    report->operation ? report->operation : "", output->source));
+}
+
+const struct report_format CHECK_TEXT = {.add = add_finding, .end = end};
