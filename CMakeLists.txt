@@ -18,7 +18,7 @@ add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prot
 
 if(BERTH_SANITIZE MATCHES "^(address|fuzz)$")
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-    # Arenas and pools then mark their own bounds. Only GCC has a macro of its own for this.
+    # Arenas and slabs then mark their own bounds. Only GCC has a macro of its own for this.
     add_compile_definitions(ADDRESS_SANITIZER)
 elseif(BERTH_SANITIZE STREQUAL "thread")
     set(sanitizers -fsanitize=thread)

@@ -47,12 +47,12 @@ char *bundle_join(const char *const *bundles, size_t count, int64_t after_ms)
 
 bool bundle_signed(const char *bundle, const char *certificate)
 {
-    SCOPED_STACK *authorities = sk_X509_new_null();
+    SCOPED_STACK *ca_list = sk_X509_new_null();
     SCOPED_STACK *chain = sk_X509_new_null();
-    if (!read_into(authorities, bundle) || !read_into(chain, certificate) || sk_X509_num(chain) < 1)
+    if (!read_into(ca_list, bundle) || !read_into(chain, certificate) || sk_X509_num(chain) < 1)
         return false;
-    for (int i = 0; i < sk_X509_num(authorities); i++)
-        if (X509_verify(sk_X509_value(chain, 0), X509_get0_pubkey(sk_X509_value(authorities, i))) == 1)
+    for (int i = 0; i < sk_X509_num(ca_list); i++)
+        if (X509_verify(sk_X509_value(chain, 0), X509_get0_pubkey(sk_X509_value(ca_list, i))) == 1)
             return true;
     return false;
 }

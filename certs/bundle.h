@@ -1,4 +1,4 @@
-/* Authorities' certificates, one after another in PEM form. NULL reads as none. */
+/* CAs' certificates, one after another in PEM form. NULL reads as none. */
 #pragma once
 
 #include <stdbool.h>

@@ -12,18 +12,18 @@ static const char NO_MEMORY[] = "out of memory";
 
 void cert_set_free(struct cert_set *set)
 {
-    pem_pair_free(&set->authority);
+    pem_pair_free(&set->ca);
     pem_pair_free(&set->next);
     pem_pair_free(&set->serving);
     free(set->previous);
     set->previous = NULL;
 }
 
-static struct validity validity_of(const struct pem_pair *pem, bool as_authority)
+static struct validity validity_of(const struct pem_pair *pem, bool as_ca)
 {
     SCOPED_PAIR pair = {0};
     struct validity validity;
-    bool sound = !pair_read(pem, &pair) && (X509_check_ca(pair.certificate) == 1) == as_authority &&
+    bool sound = !pair_read(pem, &pair) && (X509_check_ca(pair.certificate) == 1) == as_ca &&
                  !pair_validity(&pair, &validity);
     return sound ? validity : (struct validity){0};
 }
@@ -34,26 +34,25 @@ static bool names_host(X509 *certificate, const char *host)
            X509_check_host(certificate, host, 0, X509_CHECK_FLAG_NEVER_CHECK_SUBJECT, NULL) == 1;
 }
 
-static bool lacks_host(X509 *certificate, const struct cert_set_order *order)
+static bool lacks_host(X509 *certificate, const struct cert_request *request)
 {
-    for (size_t i = 0; i < order->host_count; i++)
-        if (!names_host(certificate, order->hosts[i]))
+    for (size_t i = 0; i < request->host_count; i++)
+        if (!names_host(certificate, request->hosts[i]))
             return true;
     return false;
 }
 
-struct renewal_facts cert_set_examine(const struct cert_set *set, const struct cert_set_order *order)
+struct renewal_state cert_set_examine(const struct cert_set *set, const struct cert_request *request)
 {
-    struct renewal_facts facts = {.authority = validity_of(&set->authority, true),
+    struct renewal_state state = {.ca = validity_of(&set->ca, true),
                                   .next = validity_of(&set->next, true),
                                   .has_previous = set->previous && *set->previous};
     SCOPED_PAIR serving = {0};
-    if (!pair_read(&set->serving, &serving) &&
-        bundle_signed(set->authority.certificate, set->serving.certificate)) {
-        facts.serving = validity_of(&set->serving, false);
-        facts.lacks_host = lacks_host(serving.certificate, order);
+    if (!pair_read(&set->serving, &serving) && bundle_signed(set->ca.certificate, set->serving.certificate)) {
+        state.serving = validity_of(&set->serving, false);
+        state.lacks_host = lacks_host(serving.certificate, request);
     }
-    return facts;
+    return state;
 }
 
 enum { MOST_HOSTS = 4 * CERTS_MOST_HOSTS };
@@ -94,55 +93,54 @@ static void add_hosts_of(struct hosts *hosts, const X509 *certificate)
 }
 
 /* Adding a host keeps the others, or replicas with different hosts would replace each other's for ever. */
-static const char *renew_serving(struct cert_set *set, const struct cert_set_order *order)
+static const char *renew_serving(struct cert_set *set, const struct cert_request *request)
 {
     struct hosts hosts = {0};
-    for (size_t i = 0; i < order->host_count; i++)
-        add_host(&hosts, order->hosts[i]);
+    for (size_t i = 0; i < request->host_count; i++)
+        add_host(&hosts, request->hosts[i]);
     SCOPED_PAIR old = {0};
-    if (!pair_read(&set->serving, &old) && lacks_host(old.certificate, order))
+    if (!pair_read(&set->serving, &old) && lacks_host(old.certificate, request))
         add_hosts_of(&hosts, old.certificate);
     pem_pair_free(&set->serving);
-    struct validity validity = validity_from(order->now_ms, order->lifetimes.serving_ms,
-                                             validity_of(&set->authority, true).until_ms);
-    return certs_issue_serving(&set->authority, hosts.names, hosts.count, validity, &set->serving);
+    struct validity validity =
+        validity_from(request->now_ms, request->lifetimes.serving_ms, validity_of(&set->ca, true).until_ms);
+    return certs_issue_serving(&set->ca, hosts.names, hosts.count, validity, &set->serving);
 }
 
-static const char *stage(struct cert_set *set, const struct cert_set_order *order)
+static const char *stage(struct cert_set *set, const struct cert_request *request)
 {
     pem_pair_free(&set->next);
-    return certs_issue_authority(validity_from(order->now_ms, order->lifetimes.authority_ms, INT64_MAX),
-                                 &set->next);
+    return certs_issue_ca(validity_from(request->now_ms, request->lifetimes.ca_ms, INT64_MAX), &set->next);
 }
 
-static const char *promote(struct cert_set *set, const char *also_trusted, const struct cert_set_order *order)
+static const char *promote(struct cert_set *set, const char *also_trusted, const struct cert_request *request)
 {
-    const char *outgoing[] = {set->previous, set->authority.certificate, also_trusted};
-    char *previous = bundle_join(outgoing, sizeof outgoing / sizeof *outgoing, order->now_ms);
+    const char *outgoing[] = {set->previous, set->ca.certificate, also_trusted};
+    char *previous = bundle_join(outgoing, sizeof outgoing / sizeof *outgoing, request->now_ms);
     if (!previous)
         return NO_MEMORY;
     free(set->previous);
     set->previous = previous;
-    pem_pair_free(&set->authority);
-    set->authority = set->next;
+    pem_pair_free(&set->ca);
+    set->ca = set->next;
     set->next = (struct pem_pair){0};
-    return renew_serving(set, order);
+    return renew_serving(set, request);
 }
 
-const char *cert_set_renew(struct cert_set *set, enum renewal_step step, const struct cert_set_order *order)
+const char *cert_set_renew(struct cert_set *set, enum renewal_step step, const struct cert_request *request)
 {
     switch (step) {
     case RENEW_EVERYTHING: {
         /* Running replicas still serve what clients trust now, so that stays trusted for a while. */
-        const char *failure = stage(set, order);
-        return failure ? failure : promote(set, order->trusted, order);
+        const char *failure = stage(set, request);
+        return failure ? failure : promote(set, request->trusted, request);
     }
     case RENEW_SERVING:
-        return renew_serving(set, order);
+        return renew_serving(set, request);
     case RENEW_STAGE:
-        return stage(set, order);
+        return stage(set, request);
     case RENEW_PROMOTE:
-        return promote(set, NULL, order);
+        return promote(set, NULL, request);
     case RENEW_RETIRE:
         free(set->previous);
         set->previous = NULL;
@@ -153,9 +151,9 @@ const char *cert_set_renew(struct cert_set *set, enum renewal_step step, const s
     return NULL;
 }
 
-/* Oldest first, so that a promotion leaves it as it is. */
+/* Oldest first, so that promoting the next CA does not change the bundle. */
 char *cert_set_bundle(const struct cert_set *set)
 {
-    const char *all[] = {set->previous, set->authority.certificate, set->next.certificate};
+    const char *all[] = {set->previous, set->ca.certificate, set->next.certificate};
     return bundle_join(all, sizeof all / sizeof *all, 0);
 }

@@ -21,12 +21,12 @@ struct validity {
     int64_t from_ms, until_ms;
 };
 
-/* A self-signed ECDSA P-256 authority that may sign serving certificates only. */
-const char *certs_issue_authority(struct validity validity, struct pem_pair *issued) CERTS_MUST_USE;
+/* A self-signed ECDSA P-256 CA that may sign serving certificates only. */
+const char *certs_issue_ca(struct validity validity, struct pem_pair *issued) CERTS_MUST_USE;
 /* A DNS name or an IP address. */
 bool certs_is_host(const char *host);
 enum { CERTS_MOST_HOSTS = 16 };
-const char *certs_issue_serving(const struct pem_pair *authority, const char *const *hosts, size_t host_count,
+const char *certs_issue_serving(const struct pem_pair *ca, const char *const *hosts, size_t host_count,
                                 struct validity validity, struct pem_pair *issued) CERTS_MUST_USE;
 
 /* Checks that the key belongs to the certificate, and tells when that is valid. */

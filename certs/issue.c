@@ -88,7 +88,7 @@ static const char *add_hosts(X509 *certificate, const char *const *hosts, size_t
     return failure;
 }
 
-const char *certs_issue_authority(struct validity validity, struct pem_pair *issued)
+const char *certs_issue_ca(struct validity validity, struct pem_pair *issued)
 {
     SCOPED_PAIR pair = {0};
     if (!begin(&pair, "berth-ca", validity) ||
@@ -97,12 +97,12 @@ const char *certs_issue_authority(struct validity validity, struct pem_pair *iss
     return pair_write(&pair, issued);
 }
 
-const char *certs_issue_serving(const struct pem_pair *authority, const char *const *hosts, size_t host_count,
+const char *certs_issue_serving(const struct pem_pair *ca, const char *const *hosts, size_t host_count,
                                 struct validity validity, struct pem_pair *issued)
 {
     SCOPED_PAIR issuer = {0};
     SCOPED_PAIR pair = {0};
-    const char *failure = host_count ? pair_read(authority, &issuer) : "a serving certificate needs a host";
+    const char *failure = host_count ? pair_read(ca, &issuer) : "a serving certificate needs a host";
     if (!failure)
         failure =
             begin(&pair, "berth", validity) ? add_hosts(pair.certificate, hosts, host_count) : CANNOT_ISSUE;

@@ -7,11 +7,11 @@ static int64_t least(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-struct renewal_pace renewal_pace(struct lifetimes lifetimes)
+struct renewal_timing renewal_timing(struct lifetimes lifetimes)
 {
-    return (struct renewal_pace){least(lifetimes.serving_ms / 50, LONGEST_CHECK_MS),
-                                 least(lifetimes.serving_ms / 10, LONGEST_OVERLAP_MS),
-                                 least(lifetimes.serving_ms / 3, LONGEST_RETIRE_MS)};
+    return (struct renewal_timing){least(lifetimes.serving_ms / 50, LONGEST_CHECK_MS),
+                                   least(lifetimes.serving_ms / 10, LONGEST_OVERLAP_MS),
+                                   least(lifetimes.serving_ms / 3, LONGEST_RETIRE_MS)};
 }
 
 bool validity_covers(struct validity validity, int64_t now_ms)
@@ -32,25 +32,25 @@ static bool is_due(struct validity validity, int64_t lifetime_ms, int64_t now_ms
     return now_ms >= issued_ms + least(validity.until_ms - issued_ms, lifetime_ms) / 3;
 }
 
-enum renewal_step renewal_decide(const struct renewal_facts *facts, struct lifetimes lifetimes,
+enum renewal_step renewal_decide(const struct renewal_state *state, struct lifetimes lifetimes,
                                  int64_t now_ms)
 {
-    struct renewal_pace pace = renewal_pace(lifetimes);
-    bool staged = validity_covers(facts->next, now_ms);
-    if (!validity_covers(facts->authority, now_ms))
+    struct renewal_timing timing = renewal_timing(lifetimes);
+    bool staged = validity_covers(state->next, now_ms);
+    if (!validity_covers(state->ca, now_ms))
         return staged ? RENEW_PROMOTE : RENEW_EVERYTHING;
-    if (staged && facts->trusted_ms >= pace.overlap_ms)
+    if (staged && state->trusted_ms >= timing.overlap_ms)
         return RENEW_PROMOTE;
-    bool can_be_extended = facts->serving.until_ms < facts->authority.until_ms;
-    if (!validity_covers(facts->serving, now_ms) || facts->lacks_host ||
-        (can_be_extended && is_due(facts->serving, lifetimes.serving_ms, now_ms)))
+    bool can_be_extended = state->serving.until_ms < state->ca.until_ms;
+    if (!validity_covers(state->serving, now_ms) || state->lacks_host ||
+        (can_be_extended && is_due(state->serving, lifetimes.serving_ms, now_ms)))
         return RENEW_SERVING;
-    if (facts->has_previous && facts->trusted_ms >= pace.retire_ms)
+    if (state->has_previous && state->trusted_ms >= timing.retire_ms)
         return RENEW_RETIRE;
-    return !staged && is_due(facts->authority, lifetimes.authority_ms, now_ms) ? RENEW_STAGE : RENEW_NOTHING;
+    return !staged && is_due(state->ca, lifetimes.ca_ms, now_ms) ? RENEW_STAGE : RENEW_NOTHING;
 }
 
-bool renewal_may_adopt(struct adoption_facts facts, struct lifetimes lifetimes)
+bool renewal_may_adopt(struct adoption_state state, struct lifetimes lifetimes)
 {
-    return !facts.own_works || facts.announced || facts.trusted_ms >= renewal_pace(lifetimes).overlap_ms;
+    return !state.own_works || state.announced || state.trusted_ms >= renewal_timing(lifetimes).overlap_ms;
 }

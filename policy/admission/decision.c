@@ -137,12 +137,16 @@ text_list decision_warnings(const struct decision *decision)
 
 const char *decision_verdict(const struct decision *decision)
 {
-    return decision->skipped ? "skipped" : verdict_name(decision->finding.verdict);
+    return VERDICT_NAMES.items[decision->skipped ? VERDICT_SKIPPED : decision->finding.verdict];
 }
+
+static const char *const NAMES[DECISION_COUNT] = {"admitted", "warned", "delayed", "refused", "failed-open"};
+const text_list DECISION_NAMES = {NAMES, DECISION_COUNT};
 
 const char *decision_name(const struct decision *decision)
 {
-    if (decision->retry_after_seconds)
-        return "delayed";
-    return decision->refusal ? "refused" : decision_warnings(decision).count ? "warned" : "admitted";
+    return NAMES[decision->retry_after_seconds       ? DECISION_DELAYED
+                 : decision->refusal                 ? DECISION_REFUSED
+                 : decision_warnings(decision).count ? DECISION_WARNED
+                                                     : DECISION_ADMITTED];
 }

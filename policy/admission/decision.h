@@ -96,3 +96,14 @@ static inline label_set namespace_annotations(const struct decision *decision)
 {
     return decision->ns ? decision->ns->metadata.annotations : (label_set){0};
 }
+
+/* What the audit log and the metrics call a decision. */
+enum decision_type {
+    DECISION_ADMITTED,
+    DECISION_WARNED,
+    DECISION_DELAYED,
+    DECISION_REFUSED,
+    DECISION_FAILED_OPEN, /* the API server got no answer from Berth, and let the write through */
+    DECISION_COUNT,
+};
+extern const text_list DECISION_NAMES;

@@ -8,6 +8,10 @@
 
 /* In order of severity. */
 enum verdict { VERDICT_FITS, VERDICT_AT_RISK, VERDICT_UNKNOWN, VERDICT_STALLS };
+/* After the verdicts' names comes the one that the audit log gives to a change that was not judged. */
+#define VERDICT_SKIPPED (VERDICT_STALLS + 1)
+#define VERDICT_COUNT (VERDICT_SKIPPED + 1)
+extern const text_list VERDICT_NAMES;
 const char *verdict_name(enum verdict verdict);
 
 /* What will most likely happen, where a verdict says what is proven. Only a verdict refuses. */

@@ -13,12 +13,12 @@ static void store_text(struct spill *spill, char tag, const char *text)
 {
     if (!text)
         return;
-    char record[LONGEST_TEXT + 2];
+    char tagged[LONGEST_TEXT + 2];
     size_t length = strnlen(text, LONGEST_TEXT);
-    record[0] = tag;
-    memcpy(record + 1, text, length);
-    record[length + 1] = '\0';
-    spill_append(spill, record, length + 2);
+    tagged[0] = tag;
+    memcpy(tagged + 1, text, length);
+    tagged[length + 1] = '\0';
+    spill_append(spill, tagged, length + 2);
 }
 
 static void store_list(struct spill *spill, char tag, text_list texts)
@@ -27,31 +27,31 @@ static void store_list(struct spill *spill, char tag, text_list texts)
         store_text(spill, tag, texts.items[i]);
 }
 
-void details_store(struct spill *spill, const struct details *details, struct fact *fact)
+void details_store(struct spill *spill, const struct details *details, struct audit_record *record)
 {
     const char *const *singles[] = SINGLE_TEXTS(details);
-    fact->details_at = spill_length(spill);
+    record->details_at = spill_length(spill);
     for (size_t i = 0; i < COUNT_OF(singles); i++)
         store_text(spill, (char)(FIRST_TAG + i), *singles[i]);
     store_list(spill, REASON_TAG, details->reasons);
     store_list(spill, FIX_TAG, details->fixes);
-    fact->details_length = (uint32_t)(spill_length(spill) - fact->details_at);
+    record->details_length = (uint32_t)(spill_length(spill) - record->details_at);
 }
 
-struct details details_load(struct spill *spill, const struct fact *fact, struct arena *arena)
+struct details details_load(struct spill *spill, const struct audit_record *record, struct arena *arena)
 {
     struct details details = {.kind = "", .name = ""};
     const char **singles[] = SINGLE_TEXTS(&details);
     text_vector reasons = {0}, fixes = {0};
-    char *record = arena_alloc(arena, (size_t)fact->details_length + 1, 1);
-    spill_read(spill, fact->details_at, record, fact->details_length);
-    for (; *record; record += strlen(record) + 1) {
-        if (*record == REASON_TAG)
-            APPEND(arena, reasons, record + 1);
-        else if (*record == FIX_TAG)
-            APPEND(arena, fixes, record + 1);
+    char *tagged = arena_alloc(arena, (size_t)record->details_length + 1, 1);
+    spill_read(spill, record->details_at, tagged, record->details_length);
+    for (; *tagged; tagged += strlen(tagged) + 1) {
+        if (*tagged == REASON_TAG)
+            APPEND(arena, reasons, tagged + 1);
+        else if (*tagged == FIX_TAG)
+            APPEND(arena, fixes, tagged + 1);
         else
-            *singles[*record - FIRST_TAG] = record + 1;
+            *singles[*tagged - FIRST_TAG] = tagged + 1;
     }
     details.reasons = text_list_of(reasons);
     details.fixes = text_list_of(fixes);

@@ -1,10 +1,10 @@
-/* Details wait on a spill file, since only the join can tell which lines will be listed. */
+/* Details are kept in a spill file, because which lines will be listed is known only after the join. */
 #pragma once
 
 #include "policy/base/arena.h"
-#include "server/audit_report/fact.h"
+#include "server/audit_report/record.h"
 #include "server/base/spill.h"
 
-/* Notes their place in the fact. */
-void details_store(struct spill *spill, const struct details *details, struct fact *fact);
-struct details details_load(struct spill *spill, const struct fact *fact, struct arena *arena);
+/* Appends them, and notes their offset and length in the record. */
+void details_store(struct spill *spill, const struct details *details, struct audit_record *record);
+struct details details_load(struct spill *spill, const struct audit_record *record, struct arena *arena);

@@ -2,10 +2,10 @@
 
 #include "policy/base/timestamp.h"
 
-bool entry_read_time(const struct json *object, const char *key, struct entry *entry, struct error *error)
+bool entry_read_time(const struct json *object, const char *key, struct log_entry *entry, struct error *error)
 {
     const char *text = json_string(json_get(object, key));
-    return (text && timestamp_parse(text, &entry->fact.time_ms)) ||
+    return (text && timestamp_parse(text, &entry->record.time_ms)) ||
            error_set(error, "%s is missing or not an RFC 3339 time", key);
 }
 
@@ -31,23 +31,23 @@ text_list entry_split_lines(const char *text, struct arena *arena)
     return text_list_of(lines);
 }
 
-static enum change_sort change_of(const struct fact *fact, const char *change)
+static enum change_sort classify_change(const struct audit_record *record, const char *change)
 {
     if (change)
         return text_equal(change, "rollout") ? CHANGE_ROLLOUT
                : text_equal(change, "scale") ? CHANGE_SCALE
                                              : CHANGE_OTHER;
-    if (!fact->generation || text_equal(fact->rule, "no-new-pods"))
+    if (!record->generation || text_equal(record->rule, "no-new-pods"))
         return CHANGE_OTHER;
-    return text_equal(fact->rule, "replicas") ? CHANGE_SCALE : CHANGE_ROLLOUT;
+    return text_equal(record->rule, "replicas") ? CHANGE_SCALE : CHANGE_ROLLOUT;
 }
 
-void entry_finish_review(struct entry *entry, const char *change)
+void entry_finish_review(struct log_entry *entry, const char *change)
 {
-    struct fact *fact = &entry->fact;
-    fact->reviews = 1;
-    fact->change = (uint8_t)change_of(fact, change);
-    fact->delayed = fact->answer == ANSWER_DELAYED;
-    if (!fact->cause && fact->would_refuse && fact->verdict == JUDGED_FITS)
-        fact->cause = STAGGER_CAUSE;
+    struct audit_record *record = &entry->record;
+    record->reviews = 1;
+    record->change = (uint8_t)classify_change(record, change);
+    record->delayed = record->answer == DECISION_DELAYED;
+    if (!record->cause && record->would_refuse && record->verdict == VERDICT_FITS)
+        record->cause = STAGGER_CAUSE;
 }

@@ -43,25 +43,25 @@ static const char *kind_of(const char *resource)
     return first_of(resource, "");
 }
 
-/* A failed call has no annotation that tells. */
+/* Read from the URI, because a failed webhook call leaves no annotation. */
 static bool asks_for_dry_run(const char *uri)
 {
     const char *query = uri ? strchr(uri, '?') : NULL;
     return query && (text_starts_with(query, "?dryRun=All") || strstr(query, "&dryRun=All"));
 }
 
-static void read_request(const struct json *event, struct entry *entry)
+static void read_request(const struct json *event, struct log_entry *entry)
 {
-    struct fact *fact = &entry->fact;
+    struct audit_record *record = &entry->record;
     struct details *details = &entry->details;
     entry->audit_id = first_of(text_at(event, "auditID"), "");
     entry->object_uid = annotation(event, ANNOTATION("objectUid"));
     entry->template = annotation(event, ANNOTATION("template"));
     /* A webhook is told of the impersonated user only. */
-    fact->user =
+    record->user =
         first_of(text_at(event, "impersonatedUser.username"), first_of(text_at(event, "user.username"), ""));
-    fact->ns = first_of(text_at(event, "objectRef.namespace"), "");
-    fact->dry_run = asks_for_dry_run(text_at(event, "requestURI"));
+    record->ns = first_of(text_at(event, "objectRef.namespace"), "");
+    record->dry_run = asks_for_dry_run(text_at(event, "requestURI"));
     details->uid = first_of(annotation(event, ANNOTATION("uid")), entry->audit_id);
     details->kind = kind_of(text_at(event, "objectRef.resource"));
     details->name =
@@ -69,13 +69,13 @@ static void read_request(const struct json *event, struct entry *entry)
     details->subresource = text_at(event, "objectRef.subresource");
 }
 
-static void read_response(const struct json *event, struct arena *arena, struct entry *entry)
+static void read_response(const struct json *event, struct arena *arena, struct log_entry *entry)
 {
     int64_t code, seconds;
     if (!json_integer(json_at(event, "responseStatus.code"), &code))
         code = 0;
     if (json_integer(json_at(event, "responseStatus.details.retryAfterSeconds"), &seconds) && seconds >= 0)
-        entry->fact.amount = saturating_multiply(seconds, SECOND_MS);
+        entry->record.amount = saturating_multiply(seconds, SECOND_MS);
     /* A server-side apply is a patch even when it creates. */
     bool creates = text_equal(text_at(event, "verb"), "create") || code == CREATED;
     entry->details.operation = creates ? "CREATE" : "UPDATE";
@@ -84,47 +84,49 @@ static void read_response(const struct json *event, struct arena *arena, struct 
     const char *message = text_at(event, "responseStatus.message");
     if (text_starts_with(message, DENIAL)) {
         entry->details.reasons = entry_split_lines(message + strlen(DENIAL), arena);
-        entry->fact.answer = code == TOO_MANY_REQUESTS ? ANSWER_DELAYED : ANSWER_REFUSED;
+        entry->record.answer = code == TOO_MANY_REQUESTS ? DECISION_DELAYED : DECISION_REFUSED;
     }
-    entry->fact.has_event = true;
-    entry->fact.failed = fact_admits(&entry->fact) && code >= FIRST_FAILURE;
+    entry->record.has_event = true;
+    entry->record.failed = record_admits(&entry->record) && code >= FIRST_FAILURE;
 }
 
-static bool read_annotations(const struct json *event, struct fact *fact, struct error *error)
+static bool read_annotations(const struct json *event, struct audit_record *record, struct error *error)
 {
-    fact->mode = annotation(event, ANNOTATION("mode"));
-    fact->rule = annotation(event, ANNOTATION("rule"));
-    fact->cause = annotation(event, ANNOTATION("cause"));
-    fact->generation = max64(0, strtoll(first_of(annotation(event, ANNOTATION("generation")), ""), NULL, 10));
-    if (!entry_read_choice("verdict", annotation(event, ANNOTATION("verdict")), JUDGED_NAMES, &fact->verdict,
-                           error) ||
-        !entry_read_choice("decision", annotation(event, ANNOTATION("decision")), ANSWER_NAMES, &fact->answer,
-                           error))
+    record->mode = annotation(event, ANNOTATION("mode"));
+    record->rule = annotation(event, ANNOTATION("rule"));
+    record->cause = annotation(event, ANNOTATION("cause"));
+    record->generation =
+        max64(0, strtoll(first_of(annotation(event, ANNOTATION("generation")), ""), NULL, 10));
+    if (!entry_read_choice("verdict", annotation(event, ANNOTATION("verdict")), VERDICT_NAMES,
+                           &record->verdict, error) ||
+        !entry_read_choice("decision", annotation(event, ANNOTATION("decision")), DECISION_NAMES,
+                           &record->answer, error))
         return false;
     const char *would_refuse = annotation(event, ANNOTATION("wouldRefuse"));
-    fact->would_refuse =
-        would_refuse ? text_equal(would_refuse, "true")
-                     : fact->answer == ANSWER_REFUSED || (fact->verdict == JUDGED_STALLS && !fact->rule);
+    record->would_refuse = would_refuse ? text_equal(would_refuse, "true")
+                                        : record->answer == DECISION_REFUSED ||
+                                              (record->verdict == VERDICT_STALLS && !record->rule);
     return true;
 }
 
-enum reading entry_from_api_event(const struct json *event, struct arena *arena, struct entry *entry,
-                                  struct error *error)
+enum parse_result entry_from_api_event(const struct json *event, struct arena *arena, struct log_entry *entry,
+                                       struct error *error)
 {
     const char *stage = text_at(event, "stage");
     bool answered = annotation(event, ANNOTATION("verdict")), unanswered = failed_open(event);
     if (!(text_equal(stage, "ResponseComplete") || text_equal(stage, "Panic")) || !(answered || unanswered))
-        return READING_FOREIGN;
-    *entry = (struct entry){
-        .fact = {
-            .type = FACT_API_EVENT, .amount = -1, .answer = ANSWER_FAILED_OPEN, .verdict = JUDGED_UNKNOWN}};
+        return PARSED_FOREIGN;
+    *entry = (struct log_entry){.record = {.type = RECORD_API_EVENT,
+                                           .amount = -1,
+                                           .answer = DECISION_FAILED_OPEN,
+                                           .verdict = VERDICT_UNKNOWN}};
     if (!entry_read_time(event, "requestReceivedTimestamp", entry, error) ||
-        (answered && !read_annotations(event, &entry->fact, error)))
-        return READING_BAD;
+        (answered && !read_annotations(event, &entry->record, error)))
+        return PARSED_BAD;
     read_request(event, entry);
     read_response(event, arena, entry);
     entry_finish_review(entry, annotation(event, ANNOTATION("change")));
-    return READING_GOOD;
+    return PARSED_GOOD;
 }
 
 const struct json *api_event_excerpt(const struct json *event, struct arena *arena)

@@ -31,38 +31,38 @@ static text_list texts_at(const struct json *line, const char *key, const char *
     return text_list_of(texts);
 }
 
-static bool read_rollout(const struct json *line, struct entry *entry, struct error *error)
+static bool read_rollout(const struct json *line, struct log_entry *entry, struct error *error)
 {
-    entry->fact.generation = max64(0, count_at(line, "generation"));
-    entry->fact.cause = text_at(line, "cause");
+    entry->record.generation = max64(0, count_at(line, "generation"));
+    entry->record.cause = text_at(line, "cause");
     entry->object_uid = text_at(line, "objectUid");
     entry->template = text_at(line, "template");
-    return read_text(line, "namespace", &entry->fact.ns, error) &&
+    return read_text(line, "namespace", &entry->record.ns, error) &&
            read_text(line, "kind", &entry->details.kind, error) &&
            read_text(line, "name", &entry->details.name, error);
 }
 
-static bool read_answer(const struct json *line, struct fact *fact, struct error *error)
+static bool read_answer(const struct json *line, struct audit_record *record, struct error *error)
 {
     const struct json *allowed = json_get(line, "allowed"), *would_refuse = json_get(line, "wouldRefuse");
     const char *answer = text_at(line, "decision");
     if (!answer && json_type(allowed) == JSON_BOOL)
         answer = json_is_true(allowed) ? "admitted" : "refused";
-    if (!entry_read_choice("verdict", text_at(line, "verdict"), JUDGED_NAMES, &fact->verdict, error))
+    if (!entry_read_choice("verdict", text_at(line, "verdict"), VERDICT_NAMES, &record->verdict, error))
         return false;
-    fact->would_refuse =
-        would_refuse ? json_is_true(would_refuse) : fact->verdict == JUDGED_STALLS && !fact->rule;
-    return entry_read_choice("decision", answer, ANSWER_NAMES, &fact->answer, error);
+    record->would_refuse =
+        would_refuse ? json_is_true(would_refuse) : record->verdict == VERDICT_STALLS && !record->rule;
+    return entry_read_choice("decision", answer, DECISION_NAMES, &record->answer, error);
 }
 
-static bool read_review(const struct json *line, struct arena *arena, struct entry *entry,
+static bool read_review(const struct json *line, struct arena *arena, struct log_entry *entry,
                         struct error *error)
 {
-    struct fact *fact = &entry->fact;
-    fact->mode = text_at(line, "mode");
-    fact->rule = text_at(line, "rule");
-    fact->dry_run = json_is_true(json_get(line, "dryRun"));
-    fact->amount = max64(-1, saturating_multiply(count_at(line, "retryAfterSeconds"), SECOND_MS));
+    struct audit_record *record = &entry->record;
+    record->mode = text_at(line, "mode");
+    record->rule = text_at(line, "rule");
+    record->dry_run = json_is_true(json_get(line, "dryRun"));
+    record->amount = max64(-1, saturating_multiply(count_at(line, "retryAfterSeconds"), SECOND_MS));
     entry->generate_name = text_at(line, "generateName");
     entry->details.operation = text_at(line, "operation");
     entry->details.subresource = text_at(line, "subresource");
@@ -70,72 +70,75 @@ static bool read_review(const struct json *line, struct arena *arena, struct ent
     entry->details.stagger_group = text_at(line, "staggerGroup");
     entry->details.reasons = texts_at(line, "reasons", NULL, arena);
     entry->details.fixes = texts_at(line, "fixes", "message", arena);
-    if (!read_text(line, "uid", &entry->details.uid, error) || !read_text(line, "user", &fact->user, error) ||
-        !read_rollout(line, entry, error) || !read_answer(line, fact, error))
+    if (!read_text(line, "uid", &entry->details.uid, error) ||
+        !read_text(line, "user", &record->user, error) || !read_rollout(line, entry, error) ||
+        !read_answer(line, record, error))
         return false;
     entry_finish_review(entry, text_at(line, "change"));
     return true;
 }
 
-static bool read_outcome(const struct json *line, struct arena *arena, struct entry *entry,
+static bool read_outcome(const struct json *line, struct arena *arena, struct log_entry *entry,
                          struct error *error)
 {
-    const text_list real_endings = {ENDING_NAMES.items, ENDING_NONE};
-    entry->fact.amount = count_at(line, "durationMs");
-    entry->fact.last_generation = max64(count_at(line, "generation"), count_at(line, "lastGeneration"));
-    entry->fact.rescaled = json_is_true(json_get(line, "rescaled"));
-    entry->fact.final = json_is_true(json_get(line, "final"));
+    const text_list real_results = {RESULT_NAMES.items, RESULT_NONE};
+    entry->record.amount = count_at(line, "durationMs");
+    entry->record.last_generation = max64(count_at(line, "generation"), count_at(line, "lastGeneration"));
+    entry->record.rescaled = json_is_true(json_get(line, "rescaled"));
+    entry->record.final = json_is_true(json_get(line, "final"));
     entry->details.reasons = entry_split_lines(text_at(line, "explanation"), arena);
     return read_rollout(line, entry, error) &&
-           entry_read_choice("outcome", text_at(line, "outcome"), real_endings, &entry->fact.ending, error);
+           entry_read_choice("outcome", text_at(line, "outcome"), real_results, &entry->record.result, error);
 }
 
-static bool read_write(const struct json *line, struct arena *arena, struct entry *entry, struct error *error)
+static bool read_write(const struct json *line, struct arena *arena, struct log_entry *entry,
+                       struct error *error)
 {
-    entry->fact.dry_run = json_is_true(json_get(line, "dryRun"));
+    entry->record.dry_run = json_is_true(json_get(line, "dryRun"));
     const char *result = text_at(line, "result");
     /* A stale write is routine: it is planned again from the newer object. */
-    entry->fact.failed = text_equal(result, "failed") || text_equal(result, "forbidden");
-    entry->fact.ns = text_at(line, "namespace");
+    entry->record.failed = text_equal(result, "failed") || text_equal(result, "forbidden");
+    entry->record.ns = text_at(line, "namespace");
     entry->details.kind = text_at(line, "kind");
     entry->details.name = text_at(line, "name");
     if (text_equal(entry->details.kind, "Namespace"))
-        entry->fact.ns = entry->details.name;
+        entry->record.ns = entry->details.name;
     (void)arena;
-    return read_text(line, "action", &entry->fact.rule, error);
+    return read_text(line, "action", &entry->record.rule, error);
 }
 
-static bool read_dropped(const struct json *line, struct arena *arena, struct entry *entry,
+static bool read_dropped(const struct json *line, struct arena *arena, struct log_entry *entry,
                          struct error *error)
 {
     (void)arena;
-    entry->fact.amount = count_at(line, "lines");
-    return entry->fact.amount >= 0 || error_set(error, "lines is missing or not a count");
+    entry->record.amount = count_at(line, "lines");
+    return entry->record.amount >= 0 || error_set(error, "lines is missing or not a count");
 }
 
-enum reading entry_from_berth(const struct json *line, struct arena *arena, struct entry *entry,
-                              struct error *error)
+enum parse_result entry_from_berth(const struct json *line, struct arena *arena, struct log_entry *entry,
+                                   struct error *error)
 {
     static const struct {
         const char *schema;
-        enum fact_type type;
-        bool (*read)(const struct json *line, struct arena *arena, struct entry *entry, struct error *error);
+        enum audit_record_type type;
+        bool (*read)(const struct json *line, struct arena *arena, struct log_entry *entry,
+                     struct error *error);
     } READERS[] = {
-        {BERTH_SCHEMAS "v1", FACT_REVIEW, read_review},
-        {BERTH_SCHEMAS "outcome.v1", FACT_OUTCOME, read_outcome},
-        {BERTH_SCHEMAS "write.v1", FACT_BACKGROUND_WRITE, read_write},
-        {BERTH_SCHEMAS "dropped.v1", FACT_DROPPED_LINES, read_dropped},
+        {BERTH_SCHEMAS "v1", RECORD_REVIEW, read_review},
+        {BERTH_SCHEMAS "outcome.v1", RECORD_OUTCOME, read_outcome},
+        {BERTH_SCHEMAS "write.v1", RECORD_BACKGROUND_WRITE, read_write},
+        {BERTH_SCHEMAS "dropped.v1", RECORD_DROPPED_LINES, read_dropped},
     };
     const char *schema = text_at(line, "schema");
     if (!text_starts_with(schema, BERTH_SCHEMAS))
-        return READING_FOREIGN;
+        return PARSED_FOREIGN;
     for (size_t i = 0; i < COUNT_OF(READERS); i++) {
         if (!text_equal(schema, READERS[i].schema))
             continue;
-        *entry = (struct entry){.fact = {.type = (uint8_t)READERS[i].type, .amount = -1}};
+        *entry = (struct log_entry){.record = {.type = (uint8_t)READERS[i].type, .amount = -1}};
         bool good = entry_read_time(line, "time", entry, error) && READERS[i].read(line, arena, entry, error);
-        return good ? READING_GOOD : READING_BAD;
+        return good ? PARSED_GOOD : PARSED_BAD;
     }
     error_set(error, "this version of Berth does not know the schema \"%.60s\"", schema);
-    return READING_BAD;
+    return PARSED_BAD;
 }

@@ -1,6 +1,7 @@
 /*
- * From lines to writes, in three sorted passes: a review meets its event from the API server, the reviews of
- * one write become one, and that meets its rollout's outcome. docs/audit-log.md has the rules.
+ * Joins log lines into writes, in three sorted passes. The first pairs each review with its event from
+ * the API server. The second merges the reviews of one write. The third pairs each write with its
+ * rollout's outcome. docs/audit-log.md has the rules.
  */
 #pragma once
 
@@ -9,17 +10,17 @@
 
 /* One write as its user saw it, or an outcome whose decision is in none of the logs. */
 struct joined {
-    struct fact decision, outcome;
+    struct audit_record decision, outcome;
     bool has_decision, has_outcome;
     bool recovered; /* it stalled, and completed later */
 };
 
-static inline enum ending joined_ending(const struct joined *write)
+static inline enum rollout_result joined_result(const struct joined *write)
 {
-    return write->has_outcome ? (enum ending)write->outcome.ending : ENDING_NONE;
+    return write->has_outcome ? (enum rollout_result)write->outcome.result : RESULT_NONE;
 }
 
-static inline const struct fact *joined_lead(const struct joined *write)
+static inline const struct audit_record *joined_main(const struct joined *write)
 {
     return write->has_decision ? &write->decision : &write->outcome;
 }
@@ -30,8 +31,8 @@ struct join {
     bool has_events;
     int64_t copies;
 
-    /* What the current pass has begun. */
-    struct fact open;
+    /* The record or rollout that the current pass is still merging. */
+    struct audit_record open;
     bool is_open;
     int64_t first_ms;
     struct joined rollout;
@@ -39,7 +40,7 @@ struct join {
 };
 
 struct join join_new(struct audit_summary *summary);
-void join_add(struct join *join, const struct entry *entry);
-/* Hands everything to the summary. False if a spill file failed. */
+void join_add(struct join *join, const struct log_entry *entry);
+/* Adds every write to the summary. False if a spill file failed. */
 bool join_finish(struct join *join) MUST_USE;
 void join_free(struct join *join);

@@ -61,17 +61,17 @@ static bool asks_about_reviews(const struct audit_query *query)
 
 bool query_covers(const struct audit_query *query, const struct joined *write)
 {
-    const struct fact *fact = joined_lead(write);
-    if (!query_covers_time(query, fact->time_ms) ||
-        !allows(query->outcomes, ENDING_NAMES.items[joined_ending(write)]))
+    const struct audit_record *record = joined_main(write);
+    if (!query_covers_time(query, record->time_ms) ||
+        !allows(query->outcomes, RESULT_NAMES.items[joined_result(write)]))
         return false;
     if (!write->has_decision)
         return !asks_about_reviews(query);
-    bool answer_fits = allows(query->decisions, ANSWER_NAMES.items[fact->answer]) ||
-                       (fact->delayed && text_listed(query->decisions, "delayed"));
-    return answer_fits && allows(query->users, fact->user) &&
-           allows(query->verdicts, JUDGED_NAMES.items[fact->verdict]) && (!query->uid || fact->wanted) &&
-           query->dry_runs != (fact->dry_run ? DRY_RUNS_NEVER : DRY_RUNS_ONLY);
+    bool answer_fits = allows(query->decisions, DECISION_NAMES.items[record->answer]) ||
+                       (record->delayed && text_listed(query->decisions, "delayed"));
+    return answer_fits && allows(query->users, record->user) &&
+           allows(query->verdicts, VERDICT_NAMES.items[record->verdict]) && (!query->uid || record->wanted) &&
+           query->dry_runs != (record->dry_run ? DRY_RUNS_NEVER : DRY_RUNS_ONLY);
 }
 
 bool query_is_selective(const struct audit_query *query)

@@ -14,13 +14,18 @@ struct audit_query {
     size_t limit; /* of each listing */
 };
 
-/* What can be asked of a single line. The rest waits for the join, which must see all of a workload's lines.
+/*
+ * The filters that apply to a single line. The others apply after the join, which needs all lines of a
+ * workload.
  */
 bool query_covers_place(const struct audit_query *query, const char *ns, const char *kind, const char *name);
 bool query_covers_time(const struct audit_query *query, int64_t time_ms);
 bool query_covers(const struct audit_query *query, const struct joined *write);
 
-/* Whether it picks among a namespace's rollouts, so that those left prove nothing about the namespace. */
+/*
+ * Whether it leaves out some of a namespace's rollouts. The rest cannot show that enforcing there is
+ * safe.
+ */
 bool query_is_selective(const struct audit_query *query);
 
 /* NAME, or KIND/NAME as kubectl takes it: deployment/api, deploy/api, statefulsets.apps/db. */

@@ -11,7 +11,7 @@ enum { MOST_FAULTS_NAMED = 100 };
 #define BERTH_LINE_START "{\"schema\":\"" BERTH_SCHEMAS
 #define API_EVENT_START "{\"kind\":\"Event\",\"apiVersion\":\"audit.k8s.io/"
 
-struct reader {
+struct log_reader {
     struct audit_summary *summary;
     struct arena scratch;
     struct table names;
@@ -22,7 +22,7 @@ struct reader {
     bool starved;
 };
 
-static const char *intern(struct reader *reader, const char *text)
+static const char *intern(struct log_reader *reader, const char *text)
 {
     char *kept = table_get(&reader->names, text);
     if (text && !kept) {
@@ -32,7 +32,7 @@ static const char *intern(struct reader *reader, const char *text)
     return kept;
 }
 
-static void note_unreadable(struct reader *reader, const char *fault)
+static void note_unreadable(struct log_reader *reader, const char *fault)
 {
     struct audit_summary *summary = reader->summary;
     if (summary->input.unreadable++ < MOST_FAULTS_NAMED)
@@ -40,51 +40,51 @@ static void note_unreadable(struct reader *reader, const char *fault)
                {reader->file, reader->line.number, intern(reader, fault), NULL});
 }
 
-static void note_wanted(struct reader *reader, const struct json *document, struct entry *entry)
+static void note_wanted(struct log_reader *reader, const struct json *document, struct log_entry *entry)
 {
     struct audit_summary *summary = reader->summary;
     const char *uid = summary->query->uid;
-    entry->fact.wanted = uid && (text_equal(uid, entry->details.uid) || text_equal(uid, entry->audit_id));
-    if (entry->fact.wanted)
+    entry->record.wanted = uid && (text_equal(uid, entry->details.uid) || text_equal(uid, entry->audit_id));
+    if (entry->record.wanted)
         APPEND(summary->arena, summary->wanted,
                {reader->file, reader->line.number, NULL,
                 entry->audit_id ? api_event_excerpt(document, summary->arena)
                                 : json_copy(summary->arena, document)});
 }
 
-static void keep(struct reader *reader, const struct json *document, struct entry *entry)
+static void keep(struct log_reader *reader, const struct json *document, struct log_entry *entry)
 {
-    struct fact *fact = &entry->fact;
+    struct audit_record *record = &entry->record;
     const struct details *details = &entry->details;
     struct input_counts *input = &reader->summary->input;
-    input->reviews += fact->type == FACT_REVIEW;
-    input->api_events += fact->type == FACT_API_EVENT;
-    input->outcomes += fact->type == FACT_OUTCOME;
-    if (fact->type != FACT_DROPPED_LINES &&
-        !query_covers_place(reader->summary->query, fact->ns, details->kind, details->name))
+    input->reviews += record->type == RECORD_REVIEW;
+    input->api_events += record->type == RECORD_API_EVENT;
+    input->outcomes += record->type == RECORD_OUTCOME;
+    if (record->type != RECORD_DROPPED_LINES &&
+        !query_covers_place(reader->summary->query, record->ns, details->kind, details->name))
         return;
-    input->first_ms = min64(input->first_ms, fact->time_ms);
-    input->last_ms = max64(input->last_ms, fact->time_ms);
+    input->first_ms = min64(input->first_ms, record->time_ms);
+    input->last_ms = max64(input->last_ms, record->time_ms);
     note_wanted(reader, document, entry);
 
-    const char **names[] = {&fact->ns, &fact->user, &fact->mode, &fact->rule, &fact->cause};
+    const char **names[] = {&record->ns, &record->user, &record->mode, &record->rule, &record->cause};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         *names[i] = intern(reader, *names[i]);
-    if (fact->type <= FACT_OUTCOME)
-        details_store(&reader->details, details, fact);
+    if (record->type <= RECORD_OUTCOME)
+        details_store(&reader->details, details, record);
     join_add(&reader->join, entry);
 }
 
-static void read_document(struct reader *reader, const struct json *document)
+static void read_document(struct log_reader *reader, const struct json *document)
 {
-    struct entry entry;
+    struct log_entry entry;
     struct error error;
-    enum reading reading = entry_from_berth(document, &reader->scratch, &entry, &error);
-    if (reading == READING_FOREIGN)
-        reading = entry_from_api_event(document, &reader->scratch, &entry, &error);
-    if (reading == READING_GOOD)
+    enum parse_result parsed = entry_from_berth(document, &reader->scratch, &entry, &error);
+    if (parsed == PARSED_FOREIGN)
+        parsed = entry_from_api_event(document, &reader->scratch, &entry, &error);
+    if (parsed == PARSED_GOOD)
         keep(reader, document, &entry);
-    else if (reading == READING_BAD)
+    else if (parsed == PARSED_BAD)
         note_unreadable(reader, error.text);
     else
         reader->summary->input.foreign++;
@@ -114,7 +114,7 @@ static const char *after_prefix(const char *text, const char *end)
 }
 
 struct parsed_line {
-    struct reader *reader;
+    struct log_reader *reader;
     const struct json *document;
 };
 
@@ -124,7 +124,7 @@ static void read_parsed(void *context)
     read_document(parsed->reader, parsed->document);
 }
 
-static bool read_json(struct reader *reader, const char *text, const char *end, struct error *error)
+static bool read_json(struct log_reader *reader, const char *text, const char *end, struct error *error)
 {
     struct parsed_line parsed = {reader, json_parse(&reader->scratch, text, (size_t)(end - text), error)};
     bool good = parsed.document && (arena_attempt(&reader->scratch, read_parsed, &parsed) ||
@@ -134,8 +134,11 @@ static bool read_json(struct reader *reader, const char *text, const char *end, 
     return good;
 }
 
-/* A process that dies in mid-line leaves the start of that line before its successor's first. */
-static void read_after_tear(struct reader *reader, const char *text, const char *end)
+/*
+ * If a process died in mid-line, its successor's first line follows on the same line. This reads that
+ * one.
+ */
+static void read_after_torn_line(struct log_reader *reader, const char *text, const char *end)
 {
     const char *last = NULL;
     while ((text = find(text + 1, end, BERTH_LINE_START)))
@@ -147,7 +150,7 @@ static void read_after_tear(struct reader *reader, const char *text, const char 
 
 static void take_line(void *context, struct log_line line)
 {
-    struct reader *reader = context;
+    struct log_reader *reader = context;
     reader->line = line;
     reader->summary->input.lines++;
     if (line.damage) {
@@ -167,11 +170,11 @@ static void take_line(void *context, struct log_line line)
     } else if (!read_json(reader, text, end, &error)) {
         const char *cause = strstr(error.text, "invalid JSON"); /* without a place inside the line */
         note_unreadable(reader, cause ? cause : error.text);
-        read_after_tear(reader, text, end);
+        read_after_torn_line(reader, text, end);
     }
 }
 
-static void reader_free(struct reader *reader)
+static void reader_free(struct log_reader *reader)
 {
     arena_free(&reader->scratch);
     spill_free(&reader->details);
@@ -183,7 +186,7 @@ bool report_read(text_list paths, const struct audit_query *query, struct arena 
 {
     *summary = (struct audit_summary){query, arena, .input = {.first_ms = INT64_MAX, .last_ms = INT64_MIN}};
     CLEANUP(reader_free)
-    struct reader reader = {summary, OBJECT_ARENA, .names = {.arena = arena}, .join = join_new(summary)};
+    struct log_reader reader = {summary, OBJECT_ARENA, .names = {.arena = arena}, .join = join_new(summary)};
     FOR_EACH (path, paths) {
         reader.file = text_input_name(*path);
         summary->input.files++;

@@ -30,13 +30,13 @@ static void write_tallies(struct writer *writer, const char *key, const struct t
 
 static void write_outcome(struct writer *writer, const struct listed *listed)
 {
-    const struct fact *outcome = &listed->write.outcome;
+    const struct audit_record *outcome = &listed->write.outcome;
     if (!listed->write.has_outcome) {
         write_null(writer, "outcome");
         return;
     }
     write_object(writer, "outcome");
-    write_string(writer, "outcome", ENDING_NAMES.items[outcome->ending]);
+    write_string(writer, "outcome", RESULT_NAMES.items[outcome->result]);
     write_time(writer, "time", outcome->time_ms);
     if (outcome->amount >= 0)
         write_integer(writer, "durationMs", outcome->amount);
@@ -46,43 +46,44 @@ static void write_outcome(struct writer *writer, const struct listed *listed)
     write_object_end(writer);
 }
 
-static void write_request(struct writer *writer, const struct fact *fact, const struct details *details)
+static void write_request(struct writer *writer, const struct audit_record *record,
+                          const struct details *details)
 {
-    write_time(writer, "time", fact->time_ms);
+    write_time(writer, "time", record->time_ms);
     write_string(writer, "uid", details->uid);
-    write_string(writer, "source", fact->type == FACT_REVIEW ? "berth" : "api-server");
-    write_string(writer, "user", fact->user);
+    write_string(writer, "source", record->type == RECORD_REVIEW ? "berth" : "api-server");
+    write_string(writer, "user", record->user);
     write_optional_string(writer, "operation", details->operation);
     write_string(writer, "kind", details->kind);
-    write_string(writer, "namespace", fact->ns);
+    write_string(writer, "namespace", record->ns);
     write_string(writer, "name", details->name);
     write_optional_string(writer, "subresource", details->subresource);
-    if (fact->generation)
-        write_integer(writer, "generation", fact->generation);
-    write_bool(writer, "dryRun", fact->dry_run);
+    if (record->generation)
+        write_integer(writer, "generation", record->generation);
+    write_bool(writer, "dryRun", record->dry_run);
 }
 
 static void write_listed(struct writer *writer, const struct listed *listed)
 {
     const struct joined *write = &listed->write;
-    const struct fact *fact = &write->decision;
+    const struct audit_record *record = &write->decision;
     write_object(writer, NULL);
-    write_request(writer, fact, &listed->decision);
-    write_optional_string(writer, "mode", fact->mode);
-    write_string(writer, "verdict", JUDGED_NAMES.items[fact->verdict]);
-    write_string(writer, "decision", ANSWER_NAMES.items[fact->answer]);
-    write_bool(writer, "allowed", fact_admits(fact));
-    write_bool(writer, "wouldRefuse", fact->would_refuse);
-    write_optional_string(writer, "rule", fact->rule);
+    write_request(writer, record, &listed->decision);
+    write_optional_string(writer, "mode", record->mode);
+    write_string(writer, "verdict", VERDICT_NAMES.items[record->verdict]);
+    write_string(writer, "decision", DECISION_NAMES.items[record->answer]);
+    write_bool(writer, "allowed", record_admits(record));
+    write_bool(writer, "wouldRefuse", record->would_refuse);
+    write_optional_string(writer, "rule", record->rule);
     write_optional_string(writer, "overrideReason", listed->decision.override_reason);
     write_optional_string(writer, "staggerGroup", listed->decision.stagger_group);
-    write_optional_string(writer, "cause", fact->cause);
+    write_optional_string(writer, "cause", record->cause);
     write_texts(writer, "reasons", listed->decision.reasons);
     write_texts(writer, "fixMessages", listed->decision.fixes);
-    write_integer(writer, "reviews", fact->reviews);
-    if (fact->delayed)
-        write_integer(writer, "waitedMs", fact->waited_ms);
-    if (fact->failed)
+    write_integer(writer, "reviews", record->reviews);
+    if (record->delayed)
+        write_integer(writer, "waitedMs", record->waited_ms);
+    if (record->failed)
         write_bool(writer, "notStored", true);
     write_string(writer, "prediction", prediction_name(prediction_of(write)));
     write_optional_string(writer, "mistake", mistake_of(write));
@@ -90,7 +91,7 @@ static void write_listed(struct writer *writer, const struct listed *listed)
     write_object_end(writer);
 }
 
-static void write_listing(struct writer *writer, const char *key, const struct listing *listing)
+static void write_listing(struct writer *writer, const char *key, const struct latest_writes *listing)
 {
     write_array(writer, key);
     FOR_EACH (listed, listing->shown)
@@ -100,19 +101,19 @@ static void write_listing(struct writer *writer, const char *key, const struct l
 
 static void write_score(struct writer *writer, const struct score *score)
 {
-    static const char *const ENDINGS[ENDING_COUNT] = {"completed", "stalled", "failed", "superseded",
+    static const char *const RESULTS[RESULT_COUNT] = {"completed", "stalled", "failed", "superseded",
                                                       "noOutcome"};
     for (enum prediction prediction = 0; prediction < PREDICTION_COUNT; prediction++)
-        write_counts(writer, prediction_name(prediction), (text_list){ENDINGS, ENDING_COUNT},
+        write_counts(writer, prediction_name(prediction), (text_list){RESULTS, RESULT_COUNT},
                      score->counts[prediction]);
     write_integer(writer, "refused", score->refused);
-    write_integer(writer, "goodRollouts", score->trials);
+    write_integer(writer, "goodRollouts", score->good_rollouts);
 }
 
 static void write_scorecard(struct writer *writer, const struct audit_summary *summary)
 {
     write_object(writer, "scorecard");
-    write_integer(writer, "goodRolloutsNeeded", TRIALS_NEEDED);
+    write_integer(writer, "goodRolloutsNeeded", GOOD_ROLLOUTS_NEEDED);
     write_object(writer, "total");
     write_score(writer, &summary->total);
     write_object_end(writer);
@@ -132,16 +133,16 @@ static void write_scorecard(struct writer *writer, const struct audit_summary *s
     write_object_end(writer);
 }
 
-static void write_sightings(struct writer *writer, const char *key, sighting_vector sightings)
+static void write_references(struct writer *writer, const char *key, line_reference_vector references)
 {
     write_array(writer, key);
-    FOR_EACH (sighting, sightings) {
+    FOR_EACH (reference, references) {
         write_object(writer, NULL);
-        write_string(writer, "file", sighting->file);
-        write_integer(writer, "line", (int64_t)sighting->line);
-        write_optional_string(writer, "error", sighting->fault);
-        if (sighting->content)
-            write_json(writer, "content", sighting->content);
+        write_string(writer, "file", reference->file);
+        write_integer(writer, "line", (int64_t)reference->line);
+        write_optional_string(writer, "error", reference->fault);
+        if (reference->content)
+            write_json(writer, "content", reference->content);
         write_object_end(writer);
     }
     write_array_end(writer);
@@ -160,7 +161,7 @@ static void write_input(struct writer *writer, const struct audit_summary *summa
     write_integer(writer, "copies", input->copies);
     write_integer(writer, "dropped", summary->dropped_lines);
     write_integer(writer, "unreadable", input->unreadable);
-    write_sightings(writer, "unreadableAt", input->faults);
+    write_references(writer, "unreadableAt", input->faults);
     write_object_end(writer);
 }
 
@@ -193,13 +194,13 @@ static void write_totals(struct writer *writer, const struct audit_summary *summ
     write_integer(writer, "dryRuns", summary->dry_runs);
     write_integer(writer, "wouldRefuse", summary->would_refuse);
     write_integer(writer, "notStored", summary->not_stored);
-    write_counts(writer, "byDecision", ANSWER_NAMES, summary->answers);
-    write_counts(writer, "byVerdict", JUDGED_NAMES, summary->verdicts);
+    write_counts(writer, "byDecision", DECISION_NAMES, summary->answers);
+    write_counts(writer, "byVerdict", VERDICT_NAMES, summary->verdicts);
     write_object_end(writer);
 }
 
 static void write_by_user(struct writer *writer, const char *key, const struct tallies *users,
-                          const struct listing *listing)
+                          const struct latest_writes *listing)
 {
     write_object(writer, key);
     write_integer(writer, "count", listing->total);
@@ -225,7 +226,7 @@ static void write_timeline(struct writer *writer, const struct timeline *timelin
     write_integer(writer, "stepSeconds", timeline->step_ms / SECOND_MS);
     write_array(writer, "steps");
     for (size_t i = 0; i < timeline->steps; i++)
-        write_counts(writer, NULL, ANSWER_NAMES, timeline->counts[i]);
+        write_counts(writer, NULL, DECISION_NAMES, timeline->counts[i]);
     write_array_end(writer);
     write_object_end(writer);
 }
@@ -258,7 +259,7 @@ void report_write_json(struct buffer *out, const struct audit_summary *summary, 
     write_integer(&writer, "decisionsOmitted",
                   summary->decisions.total - (int64_t)summary->decisions.shown.count);
     if (summary->query->uid)
-        write_sightings(&writer, "lines", summary->wanted);
+        write_references(&writer, "lines", summary->wanted);
     write_object_end(&writer);
     buffer_add(out, "\n");
 }

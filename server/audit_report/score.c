@@ -1,6 +1,6 @@
 #include "server/audit_report/score.h"
 
-const struct advice_words ADVICE[ADVICE_COUNT] = {
+const struct advice_text ADVICE[ADVICE_COUNT] = {
     [ADVICE_UNSAFE] = {"unsafe", "not safe"},
     [ADVICE_SAFE] = {"safe", "safe"},
     [ADVICE_TOO_LITTLE] = {"too-little-evidence", "too early"},
@@ -10,15 +10,15 @@ const struct advice_words ADVICE[ADVICE_COUNT] = {
 
 enum prediction prediction_of(const struct joined *write)
 {
-    static const enum prediction BY_VERDICT[JUDGED_COUNT] = {
-        [JUDGED_FITS] = PREDICTION_FITS,         [JUDGED_AT_RISK] = PREDICTION_AT_RISK,
-        [JUDGED_STALLS] = PREDICTION_PASSED,     [JUDGED_UNKNOWN] = PREDICTION_UNCHECKED,
-        [JUDGED_SKIPPED] = PREDICTION_UNCHECKED,
+    static const enum prediction BY_VERDICT[VERDICT_COUNT] = {
+        [VERDICT_FITS] = PREDICTION_FITS,         [VERDICT_AT_RISK] = PREDICTION_AT_RISK,
+        [VERDICT_STALLS] = PREDICTION_PASSED,     [VERDICT_UNKNOWN] = PREDICTION_UNCHECKED,
+        [VERDICT_SKIPPED] = PREDICTION_UNCHECKED,
     };
-    const struct fact *decision = &write->decision;
+    const struct audit_record *decision = &write->decision;
     if (!write->has_decision)
         return PREDICTION_UNCHECKED;
-    if (!fact_can_have_outcome(decision))
+    if (!record_can_have_outcome(decision))
         return PREDICTION_NONE;
     bool for_room = decision->would_refuse && !text_equal(decision->cause, STAGGER_CAUSE);
     return for_room ? PREDICTION_WOULD_REFUSE : BY_VERDICT[decision->verdict];
@@ -33,61 +33,62 @@ const char *prediction_name(enum prediction prediction)
 const char *mistake_of(const struct joined *write)
 {
     enum prediction prediction = prediction_of(write);
-    if (prediction == PREDICTION_WOULD_REFUSE && joined_ending(write) == ENDING_COMPLETED)
+    if (prediction == PREDICTION_WOULD_REFUSE && joined_result(write) == RESULT_COMPLETED)
         return "wrong-refusal";
-    return prediction == PREDICTION_FITS && joined_ending(write) == ENDING_STALLED ? "missed-stall" : NULL;
+    return prediction == PREDICTION_FITS && joined_result(write) == RESULT_STALLED ? "missed-stall" : NULL;
 }
 
 void score_add(struct score *score, const struct joined *write)
 {
-    const struct fact *decision = &write->decision;
+    const struct audit_record *decision = &write->decision;
     enum prediction prediction = prediction_of(write);
     if (decision->mode && (!score->mode || decision->time_ms > score->mode_time_ms)) {
         score->mode = decision->mode;
         score->mode_time_ms = decision->time_ms;
     }
-    score->refused += decision->answer == ANSWER_REFUSED && !decision->dry_run;
+    score->refused += decision->answer == DECISION_REFUSED && !decision->dry_run;
     if (prediction == PREDICTION_NONE)
         return;
-    score->counts[prediction][joined_ending(write)]++;
+    score->counts[prediction][joined_result(write)]++;
     /* What a rule lets through could not have been refused, so it proves nothing. */
-    score->trials += prediction != PREDICTION_UNCHECKED && joined_ending(write) == ENDING_COMPLETED &&
-                     !decision->rule && !text_equal(decision->mode, "enforce");
+    score->good_rollouts += prediction != PREDICTION_UNCHECKED && joined_result(write) == RESULT_COMPLETED &&
+                            !decision->rule && !text_equal(decision->mode, "enforce");
 }
 
 int64_t score_unproven(const struct score *score)
 {
     const int64_t *refusals = score->counts[PREDICTION_WOULD_REFUSE];
-    return refusals[ENDING_FAILED] + refusals[ENDING_SUPERSEDED] + refusals[ENDING_NONE];
+    return refusals[RESULT_FAILED] + refusals[RESULT_SUPERSEDED] + refusals[RESULT_NONE];
 }
 
 enum advice score_advice(const struct score *score, bool selective)
 {
     const int64_t *refusals = score->counts[PREDICTION_WOULD_REFUSE];
-    if (refusals[ENDING_COMPLETED] > 0)
+    if (refusals[RESULT_COMPLETED] > 0)
         return ADVICE_UNSAFE;
     if (selective)
         return ADVICE_FILTERED;
     if (text_equal(score->mode, "enforce"))
         return ADVICE_ENFORCED;
-    bool enough = score->trials >= TRIALS_NEEDED && score_unproven(score) <= refusals[ENDING_STALLED];
+    bool enough =
+        score->good_rollouts >= GOOD_ROLLOUTS_NEEDED && score_unproven(score) <= refusals[RESULT_STALLED];
     return enough ? ADVICE_SAFE : ADVICE_TOO_LITTLE;
 }
 
 const char *score_explain(const struct score *score, enum advice advice, struct arena *arena)
 {
-    long long trials = score->trials, unproven = score_unproven(score);
-    long long wrong = score->counts[PREDICTION_WOULD_REFUSE][ENDING_COMPLETED];
+    long long good_rollouts = score->good_rollouts, unproven = score_unproven(score);
+    long long wrong = score->counts[PREDICTION_WOULD_REFUSE][RESULT_COMPLETED];
     switch (advice) {
     case ADVICE_UNSAFE:
         return arena_printf(arena, "would refuse %lld of %lld good rollout%s", wrong,
-                            (long long)max64(wrong, trials), plural(max64(wrong, trials)));
+                            (long long)max64(wrong, good_rollouts), plural(max64(wrong, good_rollouts)));
     case ADVICE_SAFE:
-        return arena_printf(arena, "would refuse none of %lld good rollouts", trials);
+        return arena_printf(arena, "would refuse none of %lld good rollouts", good_rollouts);
     case ADVICE_TOO_LITTLE:
-        return trials < TRIALS_NEEDED
-                   ? arena_printf(arena, "%lld good rollout%s seen, %d needed", trials, plural(trials),
-                                  TRIALS_NEEDED)
+        return good_rollouts < GOOD_ROLLOUTS_NEEDED
+                   ? arena_printf(arena, "%lld good rollout%s seen, %d needed", good_rollouts,
+                                  plural(good_rollouts), GOOD_ROLLOUTS_NEEDED)
                    : arena_printf(arena, "%lld would-be refusal%s unproven", unproven, plural(unproven));
     case ADVICE_ENFORCED:
         return arena_printf(arena, "refused %lld write%s", (long long)score->refused, plural(score->refused));

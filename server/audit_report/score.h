@@ -23,25 +23,25 @@ const char *mistake_of(const struct joined *write);
 struct score {
     const char *ns, *mode; /* the mode of its latest decision */
     int64_t mode_time_ms;
-    int64_t counts[PREDICTION_COUNT][ENDING_COUNT];
+    int64_t counts[PREDICTION_COUNT][RESULT_COUNT];
     int64_t refused;
-    int64_t trials; /* rollouts that completed after a verdict outside enforce mode: each could have been a
-                       wrong refusal */
+    int64_t good_rollouts; /* rollouts that completed after a verdict outside enforce mode: each could have
+                       been a wrong refusal */
 };
 void score_add(struct score *score, const struct joined *write);
 /* Would-be refusals that neither stalled nor completed. */
 int64_t score_unproven(const struct score *score);
 
 /* With none wrong in 30, the true rate is below 10% with 95% confidence. */
-enum { TRIALS_NEEDED = 30 };
+enum { GOOD_ROLLOUTS_NEEDED = 30 };
 
 /* In the order of the scorecard. */
 enum advice { ADVICE_UNSAFE, ADVICE_SAFE, ADVICE_TOO_LITTLE, ADVICE_ENFORCED, ADVICE_FILTERED, ADVICE_COUNT };
 enum advice score_advice(const struct score *score, bool selective);
 
-struct advice_words {
+struct advice_text {
     const char *name, *label;
 };
-extern const struct advice_words ADVICE[ADVICE_COUNT];
+extern const struct advice_text ADVICE[ADVICE_COUNT];
 /* The evidence for the advice, in a few words. */
 const char *score_explain(const struct score *score, enum advice advice, struct arena *arena);

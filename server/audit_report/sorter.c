@@ -3,15 +3,15 @@
 #include <stdlib.h>
 
 #ifdef FUZZING
-enum { RUN_FACTS = 3, WINDOW_FACTS = 2 }; /* so that a few lines reach the merge */
+enum { RUN_RECORDS = 3, WINDOW_RECORDS = 2 }; /* so that a few lines reach the merge */
 #else
-enum { RUN_FACTS = 1 << 14, WINDOW_FACTS = 32 };
+enum { RUN_RECORDS = 1 << 14, WINDOW_RECORDS = 32 };
 #endif
 
-struct cursor {
+struct run_cursor {
     uint64_t offset, end;
     size_t at, count;
-    struct fact window[WINDOW_FACTS];
+    struct audit_record window[WINDOW_RECORDS];
 };
 
 #define COMPARE_BY(field)                                                                                    \
@@ -19,7 +19,7 @@ struct cursor {
     return a->field < b->field ? -1 : 1
 
 /* 0 for copies. */
-static int compare_keys(const struct fact *a, const struct fact *b)
+static int compare_keys(const struct audit_record *a, const struct audit_record *b)
 {
     COMPARE_BY(group);
     COMPARE_BY(rank);
@@ -29,10 +29,13 @@ static int compare_keys(const struct fact *a, const struct fact *b)
     return 0;
 }
 
-/* Lines that pass for copies may differ. The first that was read then counts, however the runs fall. */
+/*
+ * Records with equal keys may still differ. Ordering them as they were read makes the same one count
+ * always.
+ */
 static int compare(const void *left, const void *right)
 {
-    const struct fact *a = left, *b = right;
+    const struct audit_record *a = left, *b = right;
     int order = compare_keys(a, b);
     return order ? order : (a->details_at > b->details_at) - (a->details_at < b->details_at);
 }
@@ -46,56 +49,57 @@ static void end_run(struct sorter *sorter)
     sorter->run_length = 0;
 }
 
-void sorter_add(struct sorter *sorter, struct fact fact, uint64_t group, int64_t rank)
+void sorter_add(struct sorter *sorter, struct audit_record record, uint64_t group, int64_t rank)
 {
     if (!sorter->run)
-        sorter->run = NEW_ARRAY(sorter->arena, struct fact, RUN_FACTS);
-    fact.group = group;
-    fact.rank = rank;
-    sorter->run[sorter->run_length++] = fact;
-    if (sorter->run_length == RUN_FACTS)
+        sorter->run = NEW_ARRAY(sorter->arena, struct audit_record, RUN_RECORDS);
+    record.group = group;
+    record.rank = rank;
+    sorter->run[sorter->run_length++] = record;
+    if (sorter->run_length == RUN_RECORDS)
         end_run(sorter);
 }
 
 /* False at the end of its run. */
-static bool advance(struct cursor *cursor, struct spill *spill)
+static bool advance(struct run_cursor *cursor, struct spill *spill)
 {
     if (++cursor->at < cursor->count)
         return true;
     cursor->at = 0;
-    cursor->count =
-        (size_t)min64(WINDOW_FACTS, (int64_t)((cursor->end - cursor->offset) / sizeof(struct fact)));
-    spill_read(spill, cursor->offset, cursor->window, cursor->count * sizeof(struct fact));
-    cursor->offset += cursor->count * sizeof(struct fact);
+    cursor->count = (size_t)min64(WINDOW_RECORDS,
+                                  (int64_t)((cursor->end - cursor->offset) / sizeof(struct audit_record)));
+    spill_read(spill, cursor->offset, cursor->window, cursor->count * sizeof(struct audit_record));
+    cursor->offset += cursor->count * sizeof(struct audit_record);
     return cursor->count > 0;
 }
 
-static bool precedes(const struct cursor *a, const struct cursor *b)
+static bool precedes(const struct run_cursor *a, const struct run_cursor *b)
 {
     return compare(&a->window[a->at], &b->window[b->at]) < 0;
 }
 
-static void sift_down(struct cursor **heap, size_t count, size_t at)
+static void sift_down(struct run_cursor **heap, size_t count, size_t at)
 {
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
         child += child + 1 < count && precedes(heap[child + 1], heap[child]);
         if (!precedes(heap[child], heap[at]))
             return;
-        struct cursor *moved = heap[at];
+        struct run_cursor *moved = heap[at];
         heap[at] = heap[child];
         heap[child] = moved;
     }
 }
 
-int64_t sorter_drain(struct sorter *sorter, void (*take)(void *context, const struct fact *fact),
+int64_t sorter_drain(struct sorter *sorter, void (*take)(void *context, const struct audit_record *record),
                      void *context)
 {
     end_run(sorter);
-    const uint64_t run_bytes = RUN_FACTS * sizeof(struct fact), length = spill_length(&sorter->spill);
+    const uint64_t run_bytes = RUN_RECORDS * sizeof(struct audit_record),
+                   length = spill_length(&sorter->spill);
     size_t count = (size_t)((length + run_bytes - 1) / run_bytes);
-    struct cursor **heap = NEW_ARRAY(sorter->arena, struct cursor *, count);
+    struct run_cursor **heap = NEW_ARRAY(sorter->arena, struct run_cursor *, count);
     for (size_t i = count; i-- > 0;) {
-        heap[i] = NEW(sorter->arena, struct cursor);
+        heap[i] = NEW(sorter->arena, struct run_cursor);
         heap[i]->offset = i * run_bytes;
         heap[i]->end = i + 1 < count ? (i + 1) * run_bytes : length;
         advance(heap[i], &sorter->spill);
@@ -103,14 +107,14 @@ int64_t sorter_drain(struct sorter *sorter, void (*take)(void *context, const st
     }
 
     int64_t copies = 0;
-    struct fact last = {.time_ms = INT64_MIN};
+    struct audit_record last = {.time_ms = INT64_MIN};
     while (count > 0 && !spill_failed(&sorter->spill)) {
-        const struct fact *fact = &heap[0]->window[heap[0]->at];
-        if (compare_keys(fact, &last) == 0)
+        const struct audit_record *record = &heap[0]->window[heap[0]->at];
+        if (compare_keys(record, &last) == 0)
             copies++;
         else
-            take(context, fact);
-        last = *fact;
+            take(context, record);
+        last = *record;
         if (!advance(heap[0], &sorter->spill))
             heap[0] = heap[--count];
         sift_down(heap, count, 0);

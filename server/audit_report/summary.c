@@ -28,13 +28,13 @@ static int most_frequent_first(const void *left, const void *right)
 
 static int newest_first(const void *left, const void *right)
 {
-    const struct fact *a = joined_lead(left), *b = joined_lead(right);
+    const struct audit_record *a = joined_main(left), *b = joined_main(right);
     if (a->time_ms != b->time_ms)
         return a->time_ms < b->time_ms ? 1 : -1;
     return (a->identity > b->identity) - (a->identity < b->identity);
 }
 
-static void trim(struct listing *listing, size_t limit)
+static void trim(struct latest_writes *listing, size_t limit)
 {
     if (listing->kept.count > 0)
         qsort(listing->kept.items, listing->kept.count, sizeof *listing->kept.items, newest_first);
@@ -43,7 +43,7 @@ static void trim(struct listing *listing, size_t limit)
         listing->kept.count = limit;
 }
 
-static void list(struct audit_summary *summary, struct listing *listing, const struct joined *write)
+static void list(struct audit_summary *summary, struct latest_writes *listing, const struct joined *write)
 {
     size_t limit = summary->query->limit;
     listing->total++;
@@ -81,11 +81,11 @@ void summary_begin(struct audit_summary *summary)
 
 static void add_to_scores(struct audit_summary *summary, const struct joined *write)
 {
-    const struct fact *fact = joined_lead(write);
-    struct score *score = table_get(&summary->scores_by_namespace, fact->ns);
+    const struct audit_record *record = joined_main(write);
+    struct score *score = table_get(&summary->scores_by_namespace, record->ns);
     if (!score) {
         score = NEW(summary->arena, struct score);
-        score->ns = fact->ns;
+        score->ns = record->ns;
         summary->scores_by_namespace.arena = summary->arena;
         table_put(&summary->scores_by_namespace, score->ns, score);
     }
@@ -105,32 +105,32 @@ static void count_delay(struct audit_summary *summary, const struct joined *writ
 
 static void count_write(struct audit_summary *summary, const struct joined *write)
 {
-    const struct fact *fact = &write->decision;
+    const struct audit_record *record = &write->decision;
     struct timeline *timeline = &summary->timeline;
     summary->writes++;
-    summary->answers[fact->answer]++;
-    summary->verdicts[fact->verdict]++;
-    summary->would_refuse += fact->would_refuse && fact_admits(fact);
-    summary->not_stored += fact->failed;
-    timeline->counts[(fact->time_ms - timeline->start_ms) / timeline->step_ms][fact->answer]++;
+    summary->answers[record->answer]++;
+    summary->verdicts[record->verdict]++;
+    summary->would_refuse += record->would_refuse && record_admits(record);
+    summary->not_stored += record->failed;
+    timeline->counts[(record->time_ms - timeline->start_ms) / timeline->step_ms][record->answer]++;
 
-    if (fact->verdict == JUDGED_UNKNOWN && fact_admits(fact))
+    if (record->verdict == VERDICT_UNKNOWN && record_admits(record))
         tally(summary, &summary->unchecked,
-              fact->answer == ANSWER_FAILED_OPEN ? "failed-open"
-              : fact->cause                      ? fact->cause
-                                                 : "unknown");
-    else if (fact->cause)
-        tally(summary, &summary->causes, fact->cause);
-    if (fact->rule)
-        tally(summary, &summary->rules, fact->rule);
-    if (fact->delayed)
+              record->answer == DECISION_FAILED_OPEN ? "failed-open"
+              : record->cause                        ? record->cause
+                                                     : "unknown");
+    else if (record->cause)
+        tally(summary, &summary->causes, record->cause);
+    if (record->rule)
+        tally(summary, &summary->rules, record->rule);
+    if (record->delayed)
         count_delay(summary, write);
-    if (fact->answer == ANSWER_REFUSED) {
-        tally(summary, &summary->refused_users, fact->user);
+    if (record->answer == DECISION_REFUSED) {
+        tally(summary, &summary->refused_users, record->user);
         list(summary, &summary->refusals, write);
     }
-    if (text_equal(fact->rule, "override")) {
-        tally(summary, &summary->overriding_users, fact->user);
+    if (text_equal(record->rule, "override")) {
+        tally(summary, &summary->overriding_users, record->user);
         list(summary, &summary->overrides, write);
     }
 }
@@ -139,12 +139,12 @@ void summary_add(struct audit_summary *summary, const struct joined *write)
 {
     if (!query_covers(summary->query, write))
         return;
-    const struct fact *fact = joined_lead(write);
-    summary->first_ms = min64(summary->first_ms, fact->time_ms);
-    summary->last_ms = max64(summary->last_ms, fact->time_ms);
+    const struct audit_record *record = joined_main(write);
+    summary->first_ms = min64(summary->first_ms, record->time_ms);
+    summary->last_ms = max64(summary->last_ms, record->time_ms);
     if (write->has_decision)
         list(summary, &summary->decisions, write);
-    if (fact->dry_run) {
+    if (record->dry_run) {
         summary->dry_runs++;
         return;
     }
@@ -153,15 +153,15 @@ void summary_add(struct audit_summary *summary, const struct joined *write)
     add_to_scores(summary, write);
 }
 
-void summary_add_other(struct audit_summary *summary, const struct fact *fact)
+void summary_add_other(struct audit_summary *summary, const struct audit_record *record)
 {
-    if (!query_covers_time(summary->query, fact->time_ms))
+    if (!query_covers_time(summary->query, record->time_ms))
         return;
-    if (fact->type == FACT_DROPPED_LINES) {
-        summary->dropped_lines = saturating_add(summary->dropped_lines, fact->amount);
-    } else if (!fact->dry_run && !query_is_selective(summary->query)) {
-        tally(summary, &summary->background, fact->rule);
-        summary->failed_background_writes += fact->failed;
+    if (record->type == RECORD_DROPPED_LINES) {
+        summary->dropped_lines = saturating_add(summary->dropped_lines, record->amount);
+    } else if (!record->dry_run && !query_is_selective(summary->query)) {
+        tally(summary, &summary->background, record->rule);
+        summary->failed_background_writes += record->failed;
     }
 }
 
@@ -184,7 +184,8 @@ static bool has_evidence(const struct score *score)
     return score->refused > 0 || memcmp(score->counts, EMPTY.counts, sizeof EMPTY.counts) != 0;
 }
 
-static void finish_listing(struct audit_summary *summary, struct listing *listing, struct spill *details)
+static void finish_listing(struct audit_summary *summary, struct latest_writes *listing,
+                           struct spill *details)
 {
     trim(listing, summary->query->limit);
     struct listed *shown = NEW_ARRAY(summary->arena, struct listed, listing->kept.count);
@@ -208,8 +209,8 @@ void summary_finish(struct audit_summary *summary, struct spill *details)
             qsort((void *)tallies[i]->list.items, tallies[i]->list.count, sizeof(struct tally *),
                   most_frequent_first);
 
-    struct listing *listings[] = {&summary->decisions, &summary->mistakes, &summary->refusals,
-                                  &summary->overrides};
+    struct latest_writes *listings[] = {&summary->decisions, &summary->mistakes, &summary->refusals,
+                                        &summary->overrides};
     for (size_t i = 0; i < COUNT_OF(listings); i++)
         finish_listing(summary, listings[i], details);
 

@@ -21,7 +21,7 @@ struct listed {
     struct details decision, outcome;
 };
 /* The newest writes of some sort. Newest first, once the summary is finished. */
-struct listing {
+struct latest_writes {
     VECTOR(struct joined) kept;
     SLICE(struct listed) shown;
     int64_t total;
@@ -31,39 +31,39 @@ struct listing {
 struct timeline {
     int64_t start_ms, step_ms;
     size_t steps;
-    int64_t (*counts)[ANSWER_COUNT];
+    int64_t (*counts)[DECISION_COUNT];
 };
 
 /* A line of a file, with why it is unreadable, or with its content for --uid. */
-struct sighting {
+struct line_reference {
     const char *file;
     size_t line;
     const char *fault;
     const struct json *content;
 };
-typedef VECTOR(struct sighting) sighting_vector;
+typedef VECTOR(struct line_reference) line_reference_vector;
 
 struct input_counts {
     int64_t files, lines, foreign, copies, unreadable;
     int64_t reviews, api_events, outcomes;
-    int64_t first_ms, last_ms; /* of all facts */
-    sighting_vector faults;    /* the first few */
+    int64_t first_ms, last_ms;    /* of all records */
+    line_reference_vector faults; /* the first few */
 };
 
 struct audit_summary {
     const struct audit_query *query;
     struct arena *arena;
     struct input_counts input;
-    sighting_vector wanted;
+    line_reference_vector wanted;
 
     /* Dry runs count here and in `decisions`, and nowhere else. */
     int64_t dry_runs;
     int64_t first_ms, last_ms;
-    int64_t answers[ANSWER_COUNT], verdicts[JUDGED_COUNT];
+    int64_t answers[DECISION_COUNT], verdicts[VERDICT_COUNT];
     int64_t writes, would_refuse, not_stored, dropped_lines, failed_background_writes;
     int64_t delayed, waited_ms, longest_wait_ms;
     struct tallies causes, rules, refused_users, overriding_users, delayed_namespaces, unchecked, background;
-    struct listing decisions, mistakes, refusals, overrides;
+    struct latest_writes decisions, mistakes, refusals, overrides;
     struct timeline timeline;
 
     struct score total;
@@ -75,7 +75,7 @@ struct audit_summary {
 void summary_begin(struct audit_summary *summary);
 void summary_add(struct audit_summary *summary, const struct joined *write);
 /* For a background write or a count of dropped lines. */
-void summary_add_other(struct audit_summary *summary, const struct fact *fact);
+void summary_add_other(struct audit_summary *summary, const struct audit_record *record);
 
 struct spill;
 void summary_finish(struct audit_summary *summary, struct spill *details);

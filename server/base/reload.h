@@ -22,7 +22,10 @@ struct reload {
 
 /* Before the files are first read, so that no change is missed. */
 void reload_begin(struct reload *reload);
-/* Call it every RELOAD_LOOK_MS. Files are loaded once they have rested for one look, or when `forced`. */
+/*
+ * Call it every RELOAD_LOOK_MS. It loads changed files once two calls find them the same, or when
+ * `forced`.
+ */
 void reload_look(struct reload *reload, bool forced);
 /* For `load`: whether what it has read may be half written. */
 bool reload_is_torn(const struct reload *reload);

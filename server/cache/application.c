@@ -22,7 +22,7 @@ static int64_t time_left_ms(int64_t deadline_ms)
 
 /*
  * What does not exist is a NULL document, and so is what is forbidden: that is also the answer to a user
- * with few rights when the API is not installed.
+ * with few permissions when the API is not installed.
  */
 static bool get(const struct search *search, const char *path, const struct json **document)
 {

@@ -31,16 +31,16 @@ void cache_free(struct cache *cache)
     free(cache);
 }
 
-/* The first kind that stands in the way of an answer, or KIND_OTHER. One with a known cause goes first. */
+/* The first needed kind that has not been read, or KIND_OTHER. One whose error is known goes first. */
 static enum kind missing_kind(const struct cache *cache, kind_set needs)
 {
     enum kind missing = KIND_OTHER;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         const struct kind_state *state = &cache->kinds[kind];
-        if (!(needs & KIND_BIT(kind)) || state->standing == STANDING_READ ||
-            (state->standing == STANDING_UNREADABLE && !kind_is_essential(kind)))
+        if (!(needs & KIND_BIT(kind)) || state->sync == SYNC_DONE ||
+            (state->sync == SYNC_UNREADABLE && !kind_is_essential(kind)))
             continue;
-        if (*state->trouble.text)
+        if (*state->last_error.text)
             return kind;
         if (missing == KIND_OTHER)
             missing = kind;
@@ -48,9 +48,9 @@ static enum kind missing_kind(const struct cache *cache, kind_set needs)
     return missing;
 }
 
-static void set_standing(struct cache *cache, enum kind kind, enum kind_standing standing)
+static void set_sync(struct cache *cache, enum kind kind, enum sync_state sync)
 {
-    cache->kinds[kind].standing = standing;
+    cache->kinds[kind].sync = sync;
     cache->filled = cache->filled || missing_kind(cache, ALL_KINDS) == KIND_OTHER;
 }
 
@@ -58,8 +58,8 @@ void cache_note_current(struct cache *cache, enum kind kind, int64_t contact_ms)
 {
     pthread_mutex_lock(&cache->lock);
     cache->kinds[kind].contact_ms = contact_ms;
-    cache->kinds[kind].trouble.text[0] = '\0';
-    set_standing(cache, kind, STANDING_READ);
+    cache->kinds[kind].last_error.text[0] = '\0';
+    set_sync(cache, kind, SYNC_DONE);
     pthread_mutex_unlock(&cache->lock);
 }
 
@@ -73,15 +73,15 @@ void cache_note_live(struct cache *cache, enum kind kind, int64_t until_ms)
 void cache_note_unreadable(struct cache *cache, enum kind kind, const struct error *cause)
 {
     pthread_mutex_lock(&cache->lock);
-    cache->kinds[kind].trouble = *cause;
-    set_standing(cache, kind, STANDING_UNREADABLE);
+    cache->kinds[kind].last_error = *cause;
+    set_sync(cache, kind, SYNC_UNREADABLE);
     pthread_mutex_unlock(&cache->lock);
 }
 
-void cache_note_trouble(struct cache *cache, enum kind kind, const struct error *cause)
+void cache_note_error(struct cache *cache, enum kind kind, const struct error *cause)
 {
     pthread_mutex_lock(&cache->lock);
-    cache->kinds[kind].trouble = *cause;
+    cache->kinds[kind].last_error = *cause;
     cache->kinds[kind].live_until_ms = 0;
     pthread_mutex_unlock(&cache->lock);
 }
@@ -116,22 +116,22 @@ bool cache_filled(struct cache *cache)
 bool cache_is_unreadable(struct cache *cache, enum kind kind)
 {
     pthread_mutex_lock(&cache->lock);
-    bool unreadable = cache->kinds[kind].standing == STANDING_UNREADABLE;
+    bool unreadable = cache->kinds[kind].sync == SYNC_UNREADABLE;
     pthread_mutex_unlock(&cache->lock);
     return unreadable;
 }
 
-static void add_trouble(struct cache_view *view, const struct kind_state *state)
+static void add_last_error(struct cache_view *view, const struct kind_state *state)
 {
-    if (*state->trouble.text)
-        error_set(&view->why_unusable, "%s: %s", view->why_unusable.text, state->trouble.text);
+    if (*state->last_error.text)
+        error_set(&view->why_unusable, "%s: %s", view->why_unusable.text, state->last_error.text);
 }
 
 static void date_live(const struct cache *cache, kind_set needs, int64_t limit_ms, struct cache_view *view)
 {
     enum kind oldest = KIND_POD;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        if (needs & KIND_BIT(kind) && cache->kinds[kind].standing == STANDING_READ &&
+        if (needs & KIND_BIT(kind) && cache->kinds[kind].sync == SYNC_DONE &&
             cache->kinds[kind].contact_ms < cache->kinds[oldest].contact_ms)
             oldest = kind;
     view->dated = true;
@@ -141,7 +141,7 @@ static void date_live(const struct cache *cache, kind_set needs, int64_t limit_m
         return;
     error_set(&view->why_unusable, "the evidence is too old: %s were last current %s ago (limit %s)",
               KINDS[oldest].plural, duration_format(view->age_ms).text, duration_format(limit_ms).text);
-    add_trouble(view, &cache->kinds[oldest]);
+    add_last_error(view, &cache->kinds[oldest]);
 }
 
 static void date_saved(const struct cache *cache, int64_t limit_ms, struct cache_view *view)
@@ -166,7 +166,7 @@ static void date_view(const struct cache *cache, kind_set needs, struct cache_vi
     view->evidence.unreadable = view->lapsed = 0;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         needs |= kind_is_essential(kind) ? KIND_BIT(kind) : 0;
-        if (cache->kinds[kind].standing == STANDING_UNREADABLE)
+        if (cache->kinds[kind].sync == SYNC_UNREADABLE)
             view->evidence.unreadable |= KIND_BIT(kind);
         else if (cache->watchers && cache->kinds[kind].live_until_ms < now_ms)
             view->lapsed |= KIND_BIT(kind);
@@ -178,11 +178,10 @@ static void date_view(const struct cache *cache, kind_set needs, struct cache_vi
         date_saved(cache, view->limits.saved_ms, view);
     if (missing != KIND_OTHER) {
         error_set(&view->why_unusable,
-                  cache->kinds[missing].standing == STANDING_UNREAD
-                      ? "the cache is not filled yet: no %s so far"
-                      : "%s are unreadable",
+                  cache->kinds[missing].sync == SYNC_PENDING ? "the cache is not filled yet: no %s so far"
+                                                             : "%s are unreadable",
                   KINDS[missing].plural);
-        add_trouble(view, &cache->kinds[missing]);
+        add_last_error(view, &cache->kinds[missing]);
     }
     view->evidence.unusable = *view->why_unusable.text ? view->why_unusable.text : NULL;
 }

@@ -48,7 +48,8 @@ struct cache_view {
 
 /* Takes the store's read lock until cache_release, also when the evidence is unusable. */
 void cache_read(struct cache *cache, struct age_limits limits, struct cache_view *view);
-/* Dates the view anew by these kinds alone, and says anew whether it is usable. Call it before cache_release.
+/*
+ * Works out the view's age and usability again, counting only these kinds. Call it before cache_release.
  */
 void cache_view_narrow(struct cache_view *view, kind_set needs);
 void cache_release(struct cache *cache);

@@ -8,7 +8,7 @@
 #include "server/document/documents.h"
 #include "server/document/text_input.h"
 
-struct loading {
+struct snapshot_load {
     struct cache *cache;
     struct progress progress;
     kind_set unreadable;
@@ -17,14 +17,14 @@ struct loading {
     struct error first_misspelt;
 };
 
-static void note_if_misspelt(struct loading *loading, const struct json *object)
+static void note_if_misspelt(struct snapshot_load *load, const struct json *object)
 {
     struct error slip;
-    if (decode_check_foreign(object, &slip) || loading->misspelt++)
+    if (decode_check_foreign(object, &slip) || load->misspelt++)
         return;
     const char *name = json_string(json_at(object, "metadata.name"));
     error_prefix(&slip, "%.253s", name ? name : "one without a name");
-    loading->first_misspelt = slip;
+    load->first_misspelt = slip;
 }
 
 /* Those that say when something happened, unlike a deletionTimestamp, which is a deadline. */
@@ -44,14 +44,14 @@ static void note_times(struct cache *cache, const struct json *object)
 
 static bool load_object(void *context, const struct json *object, struct arena *scratch, struct error *error)
 {
-    struct loading *loading = context;
-    loading->has_content = true;
-    progress_count(&loading->progress);
-    note_times(loading->cache, object);
+    struct snapshot_load *load = context;
+    load->has_content = true;
+    progress_count(&load->progress);
+    note_times(load->cache, object);
     enum kind kind = decode_kind(object);
     if (kind == KIND_OTHER)
-        note_if_misspelt(loading, object);
-    return kind == KIND_OTHER || store_put(loading->cache->store, kind, object, scratch, error) == STORE_OK;
+        note_if_misspelt(load, object);
+    return kind == KIND_OTHER || store_put(load->cache->store, kind, object, scratch, error) == STORE_OK;
 }
 
 static kind_set kinds_named(const char *names)
@@ -69,11 +69,11 @@ static kind_set kinds_named(const char *names)
 
 static bool load_list(void *context, const struct json *list, struct error *error)
 {
-    struct loading *loading = context;
-    struct cache *cache = loading->cache;
+    struct snapshot_load *load = context;
+    struct cache *cache = load->cache;
     const struct json *annotations = json_at(list, "metadata.annotations");
-    loading->has_content = true;
-    loading->unreadable |= kinds_named(json_string(json_get(annotations, SNAPSHOT_UNREADABLE_KEY)));
+    load->has_content = true;
+    load->unreadable |= kinds_named(json_string(json_get(annotations, SNAPSHOT_UNREADABLE_KEY)));
     cache->recorded |= kinds_named(json_string(json_get(annotations, SNAPSHOT_KINDS_KEY)));
 
     const char *schema = json_string(json_get(annotations, SNAPSHOT_SCHEMA_KEY));
@@ -103,30 +103,29 @@ static bool load_list(void *context, const struct json *list, struct error *erro
 
 struct cache *cache_load(const char *path, struct error *error)
 {
-    struct loading loading = {.cache = cache_new(NULL, error), .progress = progress_start()};
-    if (!loading.cache)
+    struct snapshot_load load = {.cache = cache_new(NULL, error), .progress = progress_start()};
+    if (!load.cache)
         return NULL;
-    struct document_visitor visitor = {.object = load_object, .list = load_list, .context = &loading};
+    struct document_visitor visitor = {.object = load_object, .list = load_list, .context = &load};
     bool ok = documents_read(path, &visitor, error) &&
-              (loading.has_content || error_set(error, "%s: the snapshot is empty", text_input_name(path)));
-    progress_clear(&loading.progress);
+              (load.has_content || error_set(error, "%s: the snapshot is empty", text_input_name(path)));
+    progress_clear(&load.progress);
     if (!ok) {
-        cache_free(loading.cache);
+        cache_free(load.cache);
         return NULL;
     }
-    if (loading.misspelt)
+    if (load.misspelt)
         log_write(LOG_WARNING, "%s: leaving out %zu object%s whose kind looks misspelt, first %s",
-                  text_input_name(path), loading.misspelt, plural((int64_t)loading.misspelt),
-                  loading.first_misspelt.text);
+                  text_input_name(path), load.misspelt, plural((int64_t)load.misspelt),
+                  load.first_misspelt.text);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        if (loading.unreadable & KIND_BIT(kind)) {
-            cache_note_unreadable(loading.cache, kind,
-                                  &(struct error){"the snapshot was taken without them"});
-            log_write(missing_right_level(kind), "%s was taken without the right to read %s",
+        if (load.unreadable & KIND_BIT(kind)) {
+            cache_note_unreadable(load.cache, kind, &(struct error){"the snapshot was taken without them"});
+            log_write(missing_permission_level(kind), "%s was taken without the right to read %s",
                       text_input_name(path), KINDS[kind].plural);
         } else {
-            cache_note_current(loading.cache, kind, 0);
+            cache_note_current(load.cache, kind, 0);
         }
     }
-    return loading.cache;
+    return load.cache;
 }

@@ -20,7 +20,7 @@ static bool was_listed(const struct rereading *rereading, enum kind kind, const 
     return false;
 }
 
-static void blank_the_gone(struct rereading *rereading)
+static void add_deleted_as_empty(struct rereading *rereading)
 {
     struct arena *arena = rereading->arena;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
@@ -40,7 +40,7 @@ static void blank_the_gone(struct rereading *rereading)
 static void finish_overlay(void *context)
 {
     struct rereading *rereading = context;
-    blank_the_gone(rereading);
+    add_deleted_as_empty(rereading);
     FOR_EACH (object, rereading->earlier)
         APPEND(rereading->arena, rereading->objects, *object);
 }
@@ -50,7 +50,7 @@ bool cache_reread(struct cache *cache, const char *ns, kind_set kinds, int64_t t
 {
     struct rereading rereading = {arena, ns, kinds, .earlier = *overlay};
     int64_t deadline_ms = clock_monotonic_ms() + timeout_ms;
-    /* A list of one needs no right beyond those of the cache. */
+    /* A list of one needs no permission beyond those of the cache. */
     CLEANUP(buffer_free) struct buffer by_name = {0};
     buffer_printf(&by_name, "metadata.name=%s", ns);
     if (by_name.failed)

@@ -12,20 +12,20 @@
 
 #include "server/cache/cache.h"
 
-enum kind_standing { STANDING_UNREAD, STANDING_READ, STANDING_UNREADABLE };
+enum sync_state { SYNC_PENDING, SYNC_DONE, SYNC_UNREADABLE };
 
 struct kind_state {
-    enum kind_standing standing;
-    int64_t contact_ms;    /* on the monotonic clock: the store was current then */
-    int64_t live_until_ms; /* on that clock: when its watch is overdue; 0 once it has broken */
-    struct error trouble;  /* the latest failure, or empty */
+    enum sync_state sync;
+    int64_t contact_ms;      /* on the monotonic clock: the store was current then */
+    int64_t live_until_ms;   /* on that clock: when its watch is overdue; 0 once it has broken */
+    struct error last_error; /* the latest failure, or empty */
 };
 
 struct cache {
     struct store *store;
     struct kube *kube; /* NULL for a saved snapshot */
     struct watchers *watchers;
-    bool dated; /* a saved snapshot's, as is the time */
+    bool dated; /* it is a saved snapshot that records when it was taken */
     int64_t taken_ms;
     kind_set recorded;
     int64_t newest_ms; /* the latest timestamp in a snapshot, from which ages count if it records no time */
@@ -47,7 +47,7 @@ void cache_note_current(struct cache *cache, enum kind kind, int64_t contact_ms)
 /* Call it before the kind is first noted as current, or a full cache would seem to have a broken watch. */
 void cache_note_live(struct cache *cache, enum kind kind, int64_t until_ms);
 void cache_note_unreadable(struct cache *cache, enum kind kind, const struct error *cause);
-void cache_note_trouble(struct cache *cache, enum kind kind, const struct error *cause);
+void cache_note_error(struct cache *cache, enum kind kind, const struct error *cause);
 
 /* Ends the threads. Accepts NULL. */
 void watchers_stop(struct watchers *watchers);

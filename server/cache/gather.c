@@ -3,7 +3,7 @@
 #include "server/codec/component.h"
 
 struct gathering {
-    struct keeper keeper; /* first, so that `keep` finds the rest */
+    struct interner interner; /* first, so that `keep` finds the rest */
     struct arena *arena;
     void (*decode)(void *gathering);
     enum kind kind;
@@ -20,17 +20,18 @@ struct gathering {
     bool malformed, exhausted;
 };
 
-static const void *keep(struct keeper *keeper, const void *bytes, size_t size, bool is_text)
+static const void *keep(struct interner *interner, const void *bytes, size_t size, bool is_text)
 {
     (void)is_text;
-    return memcpy(arena_alloc(((struct gathering *)keeper)->arena, 1, size), bytes, size);
+    return memcpy(arena_alloc(((struct gathering *)interner)->arena, 1, size), bytes, size);
 }
 
 static void decode_one_object(void *context)
 {
     struct gathering *gathering = context;
-    const struct object *object = decode_kept_object(gathering->scratch, &gathering->keeper, gathering->kind,
-                                                     gathering->object, gathering->ns, gathering->error);
+    const struct object *object =
+        decode_kept_object(gathering->scratch, &gathering->interner, gathering->kind, gathering->object,
+                           gathering->ns, gathering->error);
     gathering->malformed = !object && !gathering->skipped;
     if (object && gathering->objects)
         APPEND(gathering->arena, *gathering->objects, object);
@@ -44,7 +45,7 @@ static void decode_one_component(void *context)
 {
     struct gathering *gathering = context;
     struct component component = gathering->blank;
-    gathering->malformed = !decode_component(gathering->scratch, &gathering->keeper, gathering->object,
+    gathering->malformed = !decode_component(gathering->scratch, &gathering->interner, gathering->object,
                                              &component, gathering->error);
     if (!gathering->malformed)
         APPEND(gathering->arena, *gathering->components, component);

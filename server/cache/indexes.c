@@ -8,9 +8,11 @@
 #include <stdlib.h>
 
 #include "policy/cluster/ownership.h"
-#include "server/cache/pool.h"
+#include "server/cache/intern_table.h"
 
-/* The vectors that may list a group, beside its namespace's, where the class's note has the position. */
+/*
+ * The vectors that may list a group. Its position in its namespace's vector is in the note of its class.
+ */
 enum group_list { IN_OWNER, IN_REPELLING, IN_HOST_PORTS, IN_PENDING, GROUP_LISTS };
 
 struct listed_group {
@@ -36,15 +38,15 @@ static void *grown(void *items, size_t *capacity)
 
 static void set_position(const void *kept, size_t position)
 {
-    pool_note(kept)->position = position & INT32_MAX;
+    intern_note(kept)->position = position & INT32_MAX;
 }
 
-/* For vectors of pooled objects, whose notes hold their positions. */
+/* For vectors of interned objects, whose notes hold their positions. */
 #define LIST(vector, object)                                                                                 \
     (set_position(object, (vector).count), (vector).items[(vector).count++] = (object))
 #define UNLIST(vector, object)                                                                               \
     do {                                                                                                     \
-        size_t hole = pool_note(object)->position;                                                           \
+        size_t hole = intern_note(object)->position;                                                         \
         (vector).items[hole] = (vector).items[--(vector).count];                                             \
         set_position((vector).items[hole], hole);                                                            \
     } while (0)
@@ -164,28 +166,28 @@ static bool repels_other_namespaces(const struct pod_class *pod_class)
 }
 
 /* The vectors that list a class's group for as long as it exists; NULL for those that do not. */
-struct group_homes {
+struct group_lists {
     group_vector *vectors[IN_PENDING];
 };
 
-static struct group_homes homes_of(struct cluster *cluster, struct namespace_index *in_ns,
+static struct group_lists lists_of(struct cluster *cluster, struct namespace_index *in_ns,
                                    const struct pod_class *pod_class)
 {
-    struct group_homes homes = {0};
+    struct group_lists lists = {0};
     struct owner_index *dependents = table_get(&in_ns->by_owner, owner_key(pod_class->owner));
     if (dependents)
-        homes.vectors[IN_OWNER] = &dependents->groups;
+        lists.vectors[IN_OWNER] = &dependents->groups;
     if (pod_class->spec->anti_affinity.count > 0)
-        homes.vectors[IN_REPELLING] =
+        lists.vectors[IN_REPELLING] =
             repels_other_namespaces(pod_class) ? &cluster->repelling : &in_ns->repelling;
     if (pod_class->spec->host_ports.count > 0)
-        homes.vectors[IN_HOST_PORTS] = &cluster->with_host_ports;
-    return homes;
+        lists.vectors[IN_HOST_PORTS] = &cluster->with_host_ports;
+    return lists;
 }
 
 static struct pod_group *find_group(const struct namespace_index *in_ns, const struct pod_class *pod_class)
 {
-    size_t at = pool_note(pod_class)->position;
+    size_t at = intern_note(pod_class)->position;
     return at < in_ns->groups.count && in_ns->groups.items[at]->pod_class == pod_class
                ? in_ns->groups.items[at]
                : NULL;
@@ -199,9 +201,9 @@ static struct pod_group *open_group(struct cluster *cluster, struct namespace_in
         return group;
     if (!RESERVE(in_ns->groups) || !OPEN(&in_ns->by_owner, struct owner_index, owner_key(pod_class->owner)))
         return NULL;
-    struct group_homes homes = homes_of(cluster, in_ns, pod_class);
+    struct group_lists lists = lists_of(cluster, in_ns, pod_class);
     for (enum group_list list = 0; list < IN_PENDING; list++)
-        if (homes.vectors[list] && !RESERVE(*homes.vectors[list]))
+        if (lists.vectors[list] && !RESERVE(*lists.vectors[list]))
             return NULL;
     struct listed_group *listed = calloc(1, sizeof *listed);
     if (!listed)
@@ -211,8 +213,8 @@ static struct pod_group *open_group(struct cluster *cluster, struct namespace_in
     set_position(pod_class, in_ns->groups.count);
     in_ns->groups.items[in_ns->groups.count++] = group;
     for (enum group_list list = 0; list < IN_PENDING; list++)
-        if (homes.vectors[list])
-            list_group(homes.vectors[list], list, group);
+        if (lists.vectors[list])
+            list_group(lists.vectors[list], list, group);
     ownership_update_group(cluster, group);
     return group;
 }
@@ -223,12 +225,12 @@ static void prune_group(struct cluster *cluster, struct namespace_index *in_ns,
     struct pod_group *group = find_group(in_ns, pod_class);
     if (!group || group->pods.count > 0)
         return;
-    struct group_homes homes = homes_of(cluster, in_ns, pod_class);
+    struct group_lists lists = lists_of(cluster, in_ns, pod_class);
     for (enum group_list list = 0; list < IN_PENDING; list++)
-        if (homes.vectors[list])
-            unlist_group(homes.vectors[list], list, group);
+        if (lists.vectors[list])
+            unlist_group(lists.vectors[list], list, group);
     ownership_forget_group(cluster, group);
-    size_t hole = pool_note(pod_class)->position;
+    size_t hole = intern_note(pod_class)->position;
     in_ns->groups.items[hole] = in_ns->groups.items[--in_ns->groups.count];
     set_position(in_ns->groups.items[hole]->pod_class, hole);
     free(group->pods.items);
@@ -254,7 +256,7 @@ static void add_pod(struct cluster *cluster, struct namespace_index *in_ns, cons
         in_ns->finished_pods++;
         return;
     }
-    struct pod_group *group = in_ns->groups.items[pool_note(pod->pod_class)->position];
+    struct pod_group *group = in_ns->groups.items[intern_note(pod->pod_class)->position];
     LIST(group->pods, pod);
     group->terminating += pod->terminating;
     if (pod->node_name)
@@ -269,7 +271,7 @@ static void subtract_pod(struct cluster *cluster, struct namespace_index *in_ns,
         in_ns->finished_pods--;
         return;
     }
-    struct pod_group *group = in_ns->groups.items[pool_note(pod->pod_class)->position];
+    struct pod_group *group = in_ns->groups.items[intern_note(pod->pod_class)->position];
     UNLIST(group->pods, pod);
     group->terminating -= pod->terminating;
     if (pod->node_name)
@@ -278,7 +280,7 @@ static void subtract_pod(struct cluster *cluster, struct namespace_index *in_ns,
         unlist_group(&cluster->pending, IN_PENDING, group);
 }
 
-/* An object as the one thing that the indexes know it as. All are NULL for most kinds. */
+/* An object by its role in the indexes. At most one member is set, and none for most kinds. */
 struct indexed {
     const struct pod *pod;
     const struct node *node;

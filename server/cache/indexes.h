@@ -1,4 +1,5 @@
-/* Keeps a `struct cluster` in step with the pooled objects that come and go. The caller does the locking. */
+/* Keeps a `struct cluster` in step with the interned objects that come and go. The caller does the locking.
+ */
 #pragma once
 
 #include "policy/cluster/cluster.h"

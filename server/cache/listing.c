@@ -2,7 +2,8 @@
 
 enum { LIST_ATTEMPTS = 3 };
 
-/* The server checks rights first, so it answers 403 even for an API that it lacks. Anyone may ask this. */
+/* The server checks permissions first, so it answers 403 even for an API that it lacks. Anyone may ask this.
+ */
 static bool api_is_absent(const struct collection *collection)
 {
     CLEANUP(buffer_free) struct buffer path = {0};
@@ -14,7 +15,7 @@ static bool api_is_absent(const struct collection *collection)
            response.status == KUBE_NOT_FOUND;
 }
 
-enum listing list_kind(struct collection *collection, struct error *error)
+enum list_result list_kind(struct collection *collection, struct error *error)
 {
     if (kube_list(collection, error))
         return LISTED;
@@ -28,7 +29,7 @@ enum listing list_kind(struct collection *collection, struct error *error)
                : LISTING_FAILED;
 }
 
-bool listing_starts_again(enum listing listing, const struct collection *collection, int *attempts)
+bool listing_starts_again(enum list_result listing, const struct collection *collection, int *attempts)
 {
     return listing == LISTING_FAILED && collection->status == KUBE_GONE && ++*attempts < LIST_ATTEMPTS;
 }

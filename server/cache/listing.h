@@ -4,17 +4,17 @@
 #include "server/base/log.h"
 #include "server/kube/collection.h"
 
-enum listing {
+enum list_result {
     LISTED,
     LISTING_ABSENT,     /* an optional API that is not installed: it has no objects */
-    LISTING_UNREADABLE, /* a missing right, or an optional API that is broken */
+    LISTING_UNREADABLE, /* a missing permission, or an optional API that is broken */
     LISTING_FAILED,
 };
 
 /* kube_list, with the error set unless the result is LISTED. */
-enum listing list_kind(struct collection *collection, struct error *error);
+enum list_result list_kind(struct collection *collection, struct error *error);
 /* Whether the later pages have expired, and another try is due. `attempts` starts at 0. */
-bool listing_starts_again(enum listing listing, const struct collection *collection, int *attempts);
+bool listing_starts_again(enum list_result listing, const struct collection *collection, int *attempts);
 
 /* Nothing can be judged without these. */
 static inline bool kind_is_essential(enum kind kind)
@@ -24,7 +24,7 @@ static inline bool kind_is_essential(enum kind kind)
 
 /* A role made for an earlier release lacks the later kinds. A verdict that needs one of those says so itself.
  */
-static inline enum log_level missing_right_level(enum kind kind)
+static inline enum log_level missing_permission_level(enum kind kind)
 {
     return KINDS[kind].added_later ? LOG_DEBUG : LOG_WARNING;
 }

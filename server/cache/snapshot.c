@@ -64,7 +64,7 @@ static bool save_kind(struct saving *saving, struct kube *kube, enum kind kind, 
     saving->kind = kind;
     struct collection collection = {.kube = kube, .kind = &KINDS[kind], .take = take, .context = saving};
     size_t items_before = saving->items;
-    enum listing listing;
+    enum list_result listing;
     int attempts = 0;
     do {
         spill_free(&saving->held);

@@ -13,6 +13,8 @@
 #define SNAPSHOT_UNREADABLE_KEY "berth/unreadableKinds"
 #define SNAPSHOT_KINDS_KEY "berth/kinds" /* those that were read */
 
-/* Streams and flushes. `nodes_record` may be NULL. After a failure the output is not valid JSON, so it cannot
- * pass for a snapshot. */
+/*
+ * Streams and flushes. `nodes_record` may be NULL. After a failure the output is not valid JSON, so
+ * nobody can take it for a snapshot.
+ */
 bool snapshot_write(struct kube *kube, const char *nodes_record, FILE *output, struct error *error) MUST_USE;

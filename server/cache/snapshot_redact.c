@@ -8,8 +8,8 @@ static const char *const KEPT_DOMAINS[] = {
 static const char *const COPYING_ANNOTATIONS[] = {"kubectl.kubernetes.io/last-applied-configuration",
                                                   "kubernetes.io/change-cause"};
 
-/* What a value is to its object. */
-enum place { PLAIN, ROOT, METADATA, ANNOTATIONS, ENVIRONMENT, VARIABLE, TERMINATION };
+/* Which part of its object a value is. */
+enum field_role { PLAIN, ROOT, METADATA, ANNOTATIONS, ENVIRONMENT, VARIABLE, TERMINATION };
 
 static bool in_domain(const char *key, const char *domain)
 {
@@ -28,9 +28,9 @@ static bool keeps_annotation(const char *key)
     return false;
 }
 
-static bool keeps(enum place place, const char *key)
+static bool keeps(enum field_role role, const char *key)
 {
-    switch (place) {
+    switch (role) {
     case ROOT:
         return !text_equal(key, "apiVersion") && !text_equal(key, "kind");
     case METADATA:
@@ -45,7 +45,7 @@ static bool keeps(enum place place, const char *key)
 }
 
 /* A pod template's annotations are PLAIN: they are part of what makes two templates the same. */
-static enum place place_of(enum place parent, const char *key)
+static enum field_role role_of(enum field_role parent, const char *key)
 {
     if (parent == ROOT && text_equal(key, "metadata"))
         return METADATA;
@@ -55,29 +55,30 @@ static enum place place_of(enum place parent, const char *key)
 }
 
 static void write_redacted(struct writer *writer, const char *key, const struct json *value,
-                           enum place place);
+                           enum field_role role);
 
-static void write_members(struct writer *writer, const struct json *object, enum place place)
+static void write_members(struct writer *writer, const struct json *object, enum field_role role)
 {
     JSON_FOR_EACH (member, object) {
         const char *key = json_key(member), *text = json_string(member);
-        if (place == VARIABLE && text && *text && text_equal(key, "value"))
+        if (role == VARIABLE && text && *text && text_equal(key, "value"))
             write_string(writer, key, env_value_digest(text).text);
-        else if (keeps(place, key))
-            write_redacted(writer, key, member, place_of(place, key));
+        else if (keeps(role, key))
+            write_redacted(writer, key, member, role_of(role, key));
     }
 }
 
-static void write_redacted(struct writer *writer, const char *key, const struct json *value, enum place place)
+static void write_redacted(struct writer *writer, const char *key, const struct json *value,
+                           enum field_role role)
 {
     if (json_type(value) == JSON_OBJECT) {
         write_object(writer, key);
-        write_members(writer, value, place);
+        write_members(writer, value, role);
         write_object_end(writer);
     } else if (json_type(value) == JSON_ARRAY) {
         write_array(writer, key);
         JSON_FOR_EACH (element, value)
-            write_redacted(writer, NULL, element, place == ENVIRONMENT ? VARIABLE : PLAIN);
+            write_redacted(writer, NULL, element, role == ENVIRONMENT ? VARIABLE : PLAIN);
         write_array_end(writer);
     } else {
         write_json(writer, key, value);

@@ -1,7 +1,7 @@
 /*
  * Three locks. `writer` lets one thread at a time change the view, and lets it look at the view without
- * stopping readers. `view` is taken inside it, only for a real change. The pool's lock is never held while
- * waiting for either, and no reader takes it.
+ * stopping readers. `view` is taken inside it, only for a real change. The intern table's lock is never held
+ * while waiting for either, and no reader takes it.
  */
 #include "server/cache/store.h"
 
@@ -11,7 +11,7 @@
 #include "policy/cluster/ownership.h"
 #include "server/base/clock.h"
 #include "server/cache/indexes.h"
-#include "server/cache/pool.h"
+#include "server/cache/intern_table.h"
 #include "server/codec/decode.h"
 
 struct store {
@@ -20,7 +20,7 @@ struct store {
     struct cluster cluster;
     struct event_ring events;
     kind_set listing; /* between store_mark and store_sweep; `writer` guards it */
-    struct pool pool;
+    struct intern_table interned;
     _Atomic uint64_t changes[KIND_COUNT];
 };
 
@@ -29,7 +29,7 @@ struct store *store_new(void)
     struct store *store = malloc(sizeof *store);
     if (store)
         *store = (struct store){PTHREAD_MUTEX_INITIALIZER, PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
-                                .pool = EMPTY_POOL};
+                                .interned = EMPTY_INTERN_TABLE};
     return store;
 }
 
@@ -54,8 +54,8 @@ static struct workload_event make_event(struct store *store, const struct object
         return (struct workload_event){0};
     seen.time_ms = clock_now_ms();
     seen.listed = store->listing & KIND_BIT((after ? after : before)->kind);
-    pool_retain(&store->pool, (const struct object *)seen.before);
-    pool_retain(&store->pool, (const struct object *)seen.after);
+    intern_retain(&store->interned, (const struct object *)seen.before);
+    intern_retain(&store->interned, (const struct object *)seen.after);
     return seen;
 }
 
@@ -71,15 +71,15 @@ static void swap_into_event_ring(struct event_ring *events, struct workload_even
 
 static void release_event(struct store *store, const struct workload_event *seen)
 {
-    pool_release(&store->pool, (const struct object *)seen->before);
-    pool_release(&store->pool, (const struct object *)seen->after);
+    intern_release(&store->interned, (const struct object *)seen->before);
+    intern_release(&store->interned, (const struct object *)seen->after);
 }
 
 enum store_result store_put(struct store *store, enum kind kind, const struct json *document,
                             struct arena *scratch, struct error *error)
 {
     const struct object *object;
-    enum store_result result = pool_decode(&store->pool, kind, document, scratch, &object, error);
+    enum store_result result = intern_decode(&store->interned, kind, document, scratch, &object, error);
     if (result != STORE_OK)
         return result;
     pthread_mutex_lock(&store->writer);
@@ -96,9 +96,9 @@ enum store_result store_put(struct store *store, enum kind kind, const struct js
         release_event(store, &seen);
     }
     if (stored)
-        pool_note(object)->stale = false;
+        intern_note(object)->stale = false;
     pthread_mutex_unlock(&store->writer);
-    pool_release(&store->pool, stored ? old : object);
+    intern_release(&store->interned, stored ? old : object);
     if (stored)
         return STORE_OK;
     error_set(error, "out of memory while storing a %s", KINDS[kind].name);
@@ -115,7 +115,7 @@ static void remove_object(struct store *store, const struct object *object)
     store->changes[object->kind]++;
     pthread_rwlock_unlock(&store->view);
     release_event(store, &seen);
-    pool_release(&store->pool, object);
+    intern_release(&store->interned, object);
 }
 
 void store_delete(struct store *store, enum kind kind, const struct json *document)
@@ -134,7 +134,7 @@ void store_mark(struct store *store, enum kind kind)
     store->listing |= KIND_BIT(kind);
     FOR_EACH_ENTRY (in_ns, &store->cluster.namespaces)
         FOR_EACH_ENTRY (entry, &((const struct namespace_index *)in_ns->value)->objects[kind])
-            pool_note(entry->value)->stale = true;
+            intern_note(entry->value)->stale = true;
     pthread_mutex_unlock(&store->writer);
 }
 
@@ -148,7 +148,7 @@ static void sweep_namespace(struct store *store, const struct table_entry *place
     const struct table *objects = &in_ns->objects[kind];
     for (size_t at = 0; place->value == in_ns && at < objects->capacity;) {
         const struct object *object = objects->entries[at].value;
-        if (object && pool_note(object)->stale)
+        if (object && intern_note(object)->stale)
             remove_object(store, object); /* the namespace goes with its last object */
         else
             at++;
@@ -181,7 +181,7 @@ void store_free(struct store *store)
         release_event(store, &store->events.ring[i]);
     free(store->events.ring);
     indexes_free(&store->cluster);
-    pool_free(&store->pool);
+    intern_table_free(&store->interned);
     pthread_rwlock_destroy(&store->view);
     pthread_mutex_destroy(&store->writer);
     free(store);

@@ -53,11 +53,11 @@ static void offer_flags(struct completion *completion, const struct command *com
             offer(completion, arena_printf(completion->arena, "--%s", FLAGS[flag].name));
 }
 
-static void offer_words(struct completion *completion, const struct arguments *arguments)
+static void offer_commands(struct completion *completion, const struct arguments *arguments)
 {
     struct arena *arena = completion->arena;
     const char *given = "";
-    FOR_EACH (word, arguments->words)
+    FOR_EACH (word, arguments->positional)
         if (*given || !text_equal(*word, "help"))
             given = arena_printf(arena, "%s%s ", given, *word);
 
@@ -76,10 +76,10 @@ static void offer_words(struct completion *completion, const struct arguments *a
         completion->files = named && strstr(named->usage, "FILE...");
 }
 
-enum exit_status complete(struct arena *arena, text_list words)
+enum exit_status complete(struct arena *arena, text_list argv)
 {
-    struct completion completion = {arena, words.count > 0 ? words.items[words.count - 1] : "", {0}, false};
-    text_list before = {words.items, words.count > 0 ? words.count - 1 : 0};
+    struct completion completion = {arena, argv.count > 0 ? argv.items[argv.count - 1] : "", {0}, false};
+    text_list before = {argv.items, argv.count > 0 ? argv.count - 1 : 0};
     const char *previous = before.count > 0 ? before.items[before.count - 1] : "";
     const struct flag_info *awaiting = strchr(previous, '=') ? NULL : flag_with_value(previous);
     const char *equals = strchr(completion.typed, '=');
@@ -95,7 +95,7 @@ enum exit_status complete(struct arena *arena, text_list words)
     else if (awaiting)
         offer_values(&completion, awaiting);
     else if (arguments_parse(arena, before, &arguments, &ignored))
-        offer_words(&completion, &arguments);
+        offer_commands(&completion, &arguments);
 
     CLEANUP(buffer_free) struct buffer out = {0};
     FOR_EACH (word, completion.offers)

@@ -7,4 +7,4 @@
  * `berth __complete WORD...` completes the last word, in the form that kubectl expects of a plugin: one
  * candidate a line, then ":0" if file names are wanted and ":4" if not.
  */
-enum exit_status complete(struct arena *arena, text_list words);
+enum exit_status complete(struct arena *arena, text_list argv);

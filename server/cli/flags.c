@@ -5,7 +5,7 @@
 #include "certs/certs.h"
 #include "policy/base/timestamp.h"
 #include "server/audit_report/query.h"
-#include "server/base/words.h"
+#include "server/base/argv.h"
 #include "server/config/config.h"
 #include "server/output/reporter.h"
 
@@ -116,11 +116,11 @@ const struct flag_info FLAGS[FLAG_COUNT] = {
                        .choices = "NAME, deployment/NAME, statefulset/NAME or job/NAME", query_is_workload},
     [FLAG_USER] = {"user", .placeholder = "NAME", "only this user's writes"},
     [FLAG_VERDICT] = {"verdict", .placeholder = "VERDICT", VERDICT_CHOICES, .choices = VERDICT_CHOICES,
-                      .values = &JUDGED_NAMES},
+                      .values = &VERDICT_NAMES},
     [FLAG_DECISION] = {"decision", .placeholder = "DECISION", DECISION_CHOICES, .choices = DECISION_CHOICES,
-                       .values = &ANSWER_NAMES},
+                       .values = &DECISION_NAMES},
     [FLAG_OUTCOME] = {"outcome", .placeholder = "OUTCOME", OUTCOME_CHOICES, .choices = OUTCOME_CHOICES,
-                      .values = &ENDING_NAMES},
+                      .values = &RESULT_NAMES},
     [FLAG_UID] = {"uid", .placeholder = "UID", "show this decision in full"},
     [FLAG_LIMIT] = {"limit", .placeholder = "COUNT",
                     "rows in each list; 0 for all (default 10 in text, else 1000)",
@@ -178,37 +178,37 @@ const struct flag_info FLAGS[FLAG_COUNT] = {
 struct parser {
     struct arena *arena;
     struct arguments *arguments;
-    struct word_reader reader;
+    struct argv_reader reader;
     text_vector *open_list; /* where further words go, after a flag that takes several */
     struct error *error;
 };
 
-static enum flag flag_spelled(const struct word *word)
+static enum flag flag_spelled(const struct argv_token *token)
 {
     enum flag flag = 0;
-    while (flag < FLAG_COUNT && !word_names(word, FLAGS[flag].name, FLAGS[flag].letter))
+    while (flag < FLAG_COUNT && !token_names(token, FLAGS[flag].name, FLAGS[flag].letter))
         flag++;
     return flag;
 }
 
-static bool parse_flag(struct parser *parser, const struct word *word)
+static bool parse_flag(struct parser *parser, const struct argv_token *token)
 {
-    enum flag flag = flag_spelled(word);
+    enum flag flag = flag_spelled(token);
     if (flag == FLAG_COUNT)
-        return error_set(parser->error, "unknown flag %s", word->text);
+        return error_set(parser->error, "unknown flag %s", token->text);
     const struct flag_info *info = &FLAGS[flag];
-    const char *value = word_value(&parser->reader, info->placeholder != NULL);
+    const char *value = argv_value(&parser->reader, info->placeholder != NULL);
     bool on;
     if (!value || !value[0])
-        return error_set(parser->error, "%s needs a value", word->text);
+        return error_set(parser->error, "%s needs a value", token->text);
     if (!info->placeholder && !switch_parse(value, &on))
-        return error_set(parser->error, "%s is \"%s\": use true or false", word->text, value);
+        return error_set(parser->error, "%s is \"%s\": use true or false", token->text, value);
     if (info->values ? !text_listed(*info->values, value) : info->accepts && !info->accepts(value))
-        return error_set(parser->error, "%s is \"%s\": use %s", word->text, value, info->choices);
+        return error_set(parser->error, "%s is \"%s\": use %s", token->text, value, info->choices);
 
     text_vector *values = &parser->arguments->values[flag];
     APPEND(parser->arena, *values, value);
-    bool after_command = parser->arguments->words.count > 0;
+    bool after_command = parser->arguments->positional.count > 0;
     parser->open_list = info->takes_several && after_command ? values : NULL;
     return true;
 }
@@ -216,16 +216,16 @@ static bool parse_flag(struct parser *parser, const struct word *word)
 bool arguments_parse(struct arena *arena, text_list given, struct arguments *arguments, struct error *error)
 {
     *arguments = (struct arguments){0};
-    struct parser parser = {arena, arguments, {.arena = arena, .words = given}, NULL, error};
-    for (struct word word; word_next(&parser.reader, &word);) {
-        if (word.type == WORD_FLAG) {
-            if (!parse_flag(&parser, &word))
+    struct parser parser = {arena, arguments, {.arena = arena, .argv = given}, NULL, error};
+    for (struct argv_token token; argv_next(&parser.reader, &token);) {
+        if (token.type == TOKEN_FLAG) {
+            if (!parse_flag(&parser, &token))
                 return false;
-        } else if (word.type == WORD_AFTER_DASHES) {
-            APPEND(arena, arguments->rest, word.text);
+        } else if (token.type == TOKEN_AFTER_DASHES) {
+            APPEND(arena, arguments->rest, token.text);
         } else {
-            text_vector *list = parser.open_list ? parser.open_list : &arguments->words;
-            APPEND(arena, *list, word.text);
+            text_vector *list = parser.open_list ? parser.open_list : &arguments->positional;
+            APPEND(arena, *list, token.text);
         }
     }
     return true;

@@ -70,8 +70,8 @@ extern const struct flag_info FLAGS[FLAG_COUNT];
 
 struct arguments {
     text_vector values[FLAG_COUNT];
-    text_vector words; /* the command, then its operands */
-    text_vector rest;  /* what follows `--` */
+    text_vector positional; /* the command, then its operands */
+    text_vector rest;       /* what follows `--` */
 };
 
 bool arguments_parse(struct arena *arena, text_list given, struct arguments *arguments,

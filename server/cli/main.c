@@ -19,14 +19,14 @@ static const char *name_after(const struct command *command, const char *word)
     return command->name + length + (command->name[length] == ' ');
 }
 
-static const struct command *command_named(text_list words, text_list *operands)
+static const struct command *command_named(text_list positional, text_list *operands)
 {
     FOR_EACH (command, COMMANDS) {
-        const char *second = words.count > 0 ? name_after(command, words.items[0]) : NULL;
-        if (!second || (*second && (words.count < 2 || !text_equal(words.items[1], second))))
+        const char *second = positional.count > 0 ? name_after(command, positional.items[0]) : NULL;
+        if (!second || (*second && (positional.count < 2 || !text_equal(positional.items[1], second))))
             continue;
         size_t used = *second ? 2 : 1;
-        *operands = (text_list){words.items + used, words.count - used};
+        *operands = (text_list){positional.items + used, positional.count - used};
         return command;
     }
     return NULL;
@@ -88,12 +88,12 @@ static enum exit_status dispatch(struct invocation *invocation, text_list given)
     struct error error;
     const struct arguments *arguments = &invocation->arguments;
     bool parsed = arguments_parse(invocation->arena, given, &invocation->arguments, &error);
-    text_list words = text_list_of(arguments->words);
-    bool help_word = words.count > 0 && text_equal(words.items[0], "help");
+    text_list positional = text_list_of(arguments->positional);
+    bool help_word = positional.count > 0 && text_equal(positional.items[0], "help");
     if (help_word)
-        words = (text_list){words.items + 1, words.count - 1};
-    const char *name = words.count > 0 ? words.items[0] : NULL;
-    const struct command *command = command_named(words, &invocation->operands);
+        positional = (text_list){positional.items + 1, positional.count - 1};
+    const char *name = positional.count > 0 ? positional.items[0] : NULL;
+    const struct command *command = command_named(positional, &invocation->operands);
     const char *seconds = name && !command ? second_words(invocation->arena, name) : NULL;
     if (seconds && !*seconds) {
         error_set(&error, "unknown command \"%s\"", name);

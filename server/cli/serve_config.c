@@ -5,7 +5,7 @@
 
 enum { MEMORY_LIMIT = 64 << 20 };
 
-struct reading {
+struct config_reload {
     const struct arguments *arguments;
     struct arena arena;
     struct config config;
@@ -15,28 +15,28 @@ struct reading {
 
 static void read_config(void *context)
 {
-    struct reading *reading = context;
-    reading->ok = command_configure(&reading->arena, reading->arguments, &reading->config, reading->error);
+    struct config_reload *loaded = context;
+    loaded->ok = command_configure(&loaded->arena, loaded->arguments, &loaded->config, loaded->error);
 }
 
 static bool load(struct serve_config *config, bool running, struct error *error)
 {
     const char *path = config->reload.paths[0];
-    struct reading reading = {config->arguments, {.limit = MEMORY_LIMIT}, .error = error};
-    bool ok = arena_attempt(&reading.arena, read_config, &reading)
-                  ? reading.ok
+    struct config_reload loaded = {config->arguments, {.limit = MEMORY_LIMIT}, .error = error};
+    bool ok = arena_attempt(&loaded.arena, read_config, &loaded)
+                  ? loaded.ok
                   : error_set(error, "%s is too large for the memory allowed", path);
     if (ok && running && reload_is_torn(&config->reload))
         ok = error_set(error, "%s changed while it was read", path);
-    if (ok && !live_config_replace(config->live, &reading.config, &reading.arena))
+    if (ok && !live_config_replace(config->live, &loaded.config, &loaded.arena))
         ok = error_set(error, "out of memory");
-    arena_free(&reading.arena);
+    arena_free(&loaded.arena);
     if (!ok)
         return false;
-    log_configure(reading.config.log_level, true);
+    log_configure(loaded.config.log_level, true);
     if (!running)
-        config->election = reading.config.election;
-    if (memcmp(&config->election, &reading.config.election, sizeof config->election) != 0)
+        config->election = loaded.config.election;
+    if (memcmp(&config->election, &loaded.config.election, sizeof config->election) != 0)
         log_write(LOG_WARNING, "%s: the change to leaderElection takes effect at the next start", path);
     return true;
 }

@@ -36,7 +36,7 @@ static bool open_secret(struct serve_tls *tls, const struct invocation *invocati
         return error_set(error, "--cert-host is given more than %d times", CERTS_MOST_HOSTS);
     struct lifetimes lifetimes = {flag_duration_ms(arguments, FLAG_CA_LIFETIME),
                                   flag_duration_ms(arguments, FLAG_CERT_LIFETIME)};
-    if (lifetimes.serving_ms < SHORTEST_LIFETIME_MS || lifetimes.authority_ms < lifetimes.serving_ms)
+    if (lifetimes.serving_ms < SHORTEST_LIFETIME_MS || lifetimes.ca_ms < lifetimes.serving_ms)
         return error_set(error, "lifetimes need --ca-lifetime (%s) >= --cert-lifetime (%s) >= %s",
                          flag_text(arguments, FLAG_CA_LIFETIME), flag_text(arguments, FLAG_CERT_LIFETIME),
                          duration_format(SHORTEST_LIFETIME_MS).text);

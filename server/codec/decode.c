@@ -84,11 +84,11 @@ static void check_name(struct decoder *decoder, const char *name)
         decoder_fail(decoder, decoder->document, "metadata.name is missing");
 }
 
-const struct object *decode_kept_object(struct arena *arena, struct keeper *keeper, enum kind kind,
+const struct object *decode_kept_object(struct arena *arena, struct interner *interner, enum kind kind,
                                         const struct json *document, const char *default_ns,
                                         struct error *error)
 {
-    struct decoder decoder = {.arena = arena, .keeper = keeper, .document = document, .error = error};
+    struct decoder decoder = {.arena = arena, .interner = interner, .document = document, .error = error};
     struct object named = decode_name(kind, document, default_ns ? default_ns : "default");
     check_name(&decoder, named.name);
     if (decoder.failed) {
@@ -115,7 +115,7 @@ const struct object *decode_object(struct arena *arena, enum kind kind, const st
 }
 
 struct copying {
-    struct keeper keeper;
+    struct interner interner;
     struct arena *home, *scratch;
     enum kind kind;
     const struct json *document;
@@ -125,10 +125,10 @@ struct copying {
     bool full;
 };
 
-static const void *keep_copy(struct keeper *keeper, const void *bytes, size_t size, bool is_text)
+static const void *keep_copy(struct interner *interner, const void *bytes, size_t size, bool is_text)
 {
     (void)is_text;
-    struct copying *copying = (struct copying *)keeper;
+    struct copying *copying = (struct copying *)interner;
     void *copy = arena_try_alloc(copying->home, size);
     copying->full = copying->full || !copy;
     return copy ? memcpy(copy, bytes, size) : bytes;
@@ -137,8 +137,8 @@ static const void *keep_copy(struct keeper *keeper, const void *bytes, size_t si
 static void copy_object(void *context)
 {
     struct copying *copying = context;
-    copying->object = decode_kept_object(copying->scratch, &copying->keeper, copying->kind, copying->document,
-                                         copying->default_ns, copying->error);
+    copying->object = decode_kept_object(copying->scratch, &copying->interner, copying->kind,
+                                         copying->document, copying->default_ns, copying->error);
 }
 
 const struct object *decode_copy(struct arena *home, struct arena *scratch, enum kind kind,

@@ -23,12 +23,12 @@ const struct object *decode_object(struct arena *arena, enum kind kind, const st
  * returns the address that stands for these bytes from then on. Unless they are text, they may hold earlier
  * results.
  */
-struct keeper {
-    const void *(*keep)(struct keeper *keeper, const void *bytes, size_t size, bool is_text);
+struct interner {
+    const void *(*keep)(struct interner *interner, const void *bytes, size_t size, bool is_text);
 };
 
-/* decode_object, with every text, array and struct of the result passed through `keeper`. */
-const struct object *decode_kept_object(struct arena *arena, struct keeper *keeper, enum kind kind,
+/* decode_object, with every text, array and struct of the result passed through `interner`. */
+const struct object *decode_kept_object(struct arena *arena, struct interner *interner, enum kind kind,
                                         const struct json *document, const char *default_ns,
                                         struct error *error);
 

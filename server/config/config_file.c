@@ -6,7 +6,7 @@
 #include "server/config/config_values.h"
 #include "server/document/documents.h"
 
-struct reading;
+struct config_reader;
 
 /* A key holds a value, a section of further keys that ends with an empty row, or a list of sections. */
 struct key {
@@ -15,7 +15,7 @@ struct key {
     size_t offset;
     const struct key *section;
     /* Called for each element, after the rest of the section has been read. */
-    bool (*read_element)(struct reading *reading, const struct json *element);
+    bool (*read_element)(struct config_reader *reader, const struct json *element);
 };
 #define FIELD(member) .offset = offsetof(struct config, member)
 
@@ -60,7 +60,7 @@ static const struct key GROUP_KEYS[] = {
     {0},
 };
 
-static bool read_group(struct reading *reading, const struct json *element);
+static bool read_group(struct config_reader *reader, const struct json *element);
 
 static const struct key STAGGER_KEYS[] = {
     {"maxWait", &WAIT_VALUE, FIELD(stagger.timeouts.max_wait_ms)},
@@ -77,7 +77,7 @@ static const struct key NODE_GROUP_KEYS[] = {
     {0},
 };
 
-static bool read_node_group(struct reading *reading, const struct json *element);
+static bool read_node_group(struct config_reader *reader, const struct json *element);
 
 static const struct key NODE_KEYS[] = {
     {"names", &NODE_NAMES_VALUE, FIELD(headroom.expected.names)},
@@ -126,7 +126,7 @@ static const struct key TOP_KEYS[] = {
     {0},
 };
 
-struct reading {
+struct config_reader {
     struct arena *arena;
     const struct json *root;
     struct config config;
@@ -143,101 +143,100 @@ static const char *key_choices(struct arena *arena, const struct key *keys)
     return arena_join(arena, text_list_of(names), ", ");
 }
 
-static bool reject_key(struct reading *reading, const struct json *member, const struct key *keys)
+static bool reject_key(struct config_reader *reader, const struct json *member, const struct key *keys)
 {
-    const char *place = json_place(reading->arena, reading->root, member);
+    const char *place = json_place(reader->arena, reader->root, member);
     for (const struct key *key = keys; key->name; key++)
         if (strcasecmp(key->name, json_key(member)) == 0)
-            return error_set(reading->error, "unknown key %s: write it as %s", place, key->name);
-    return error_set(reading->error, "unknown key %s: the keys here are %s", place,
-                     key_choices(reading->arena, keys));
+            return error_set(reader->error, "unknown key %s: write it as %s", place, key->name);
+    return error_set(reader->error, "unknown key %s: the keys here are %s", place,
+                     key_choices(reader->arena, keys));
 }
 
-static bool reject_value(struct reading *reading, const struct json *value, const char *expected)
+static bool reject_value(struct config_reader *reader, const struct json *value, const char *expected)
 {
     const char *place =
-        value == reading->root ? "the configuration" : json_place(reading->arena, reading->root, value);
-    const char *text = json_scalar_text(reading->arena, value);
+        value == reader->root ? "the configuration" : json_place(reader->arena, reader->root, value);
+    const char *text = json_scalar_text(reader->arena, value);
     if (text)
-        return error_set(reading->error, "%s is \"%.80s\": use %s", place, text, expected);
-    return error_set(reading->error, "%s must be %s", place, expected);
+        return error_set(reader->error, "%s is \"%.80s\": use %s", place, text, expected);
+    return error_set(reader->error, "%s must be %s", place, expected);
 }
 
-static bool read_lists(struct reading *reading, const struct json *section, const struct key *keys)
+static bool read_lists(struct config_reader *reader, const struct json *section, const struct key *keys)
 {
     for (; keys->name; keys++) {
         if (!keys->read_element)
             continue;
         const struct json *list = json_get(section, keys->name);
         if (list && json_type(list) != JSON_ARRAY)
-            return reject_value(reading, list, "a list");
+            return reject_value(reader, list, "a list");
         JSON_FOR_EACH (element, list)
-            if (!keys->read_element(reading, element))
+            if (!keys->read_element(reader, element))
                 return false;
     }
     return true;
 }
 
 /* The keys' offsets count from `target`. */
-static bool read_section(struct reading *reading, const struct json *section, const struct key *keys,
+static bool read_section(struct config_reader *reader, const struct json *section, const struct key *keys,
                          void *target)
 {
     if (json_type(section) != JSON_OBJECT)
-        return reject_value(
-            reading, section,
-            arena_printf(reading->arena, "a mapping of %s", key_choices(reading->arena, keys)));
+        return reject_value(reader, section,
+                            arena_printf(reader->arena, "a mapping of %s", key_choices(reader->arena, keys)));
     JSON_FOR_EACH (member, section) {
         const struct key *key = keys;
         while (key->name && !text_equal(key->name, json_key(member)))
             key++;
         if (!key->name)
-            return reject_key(reading, member, keys);
+            return reject_key(reader, member, keys);
         if (json_type(member) == JSON_ABSENT)
             continue;
-        if (key->section && !read_section(reading, member, key->section, target))
+        if (key->section && !read_section(reader, member, key->section, target))
             return false;
-        if (key->type && !key->type->read(reading->arena, member, (char *)target + key->offset))
-            return reject_value(reading, member, key->type->expected);
+        if (key->type && !key->type->read(reader->arena, member, (char *)target + key->offset))
+            return reject_value(reader, member, key->type->expected);
     }
-    return read_lists(reading, section, keys);
+    return read_lists(reader, section, keys);
 }
 
-static bool read_group(struct reading *reading, const struct json *element)
+static bool read_group(struct config_reader *reader, const struct json *element)
 {
-    struct stagger_group group = {.timeouts = reading->config.stagger.timeouts};
-    if (!read_section(reading, element, GROUP_KEYS, &group))
+    struct stagger_group group = {.timeouts = reader->config.stagger.timeouts};
+    if (!read_section(reader, element, GROUP_KEYS, &group))
         return false;
-    const char *place = json_place(reading->arena, reading->root, element);
+    const char *place = json_place(reader->arena, reader->root, element);
     if (!group.name)
-        return error_set(reading->error, "%s needs a name", place);
+        return error_set(reader->error, "%s needs a name", place);
     if (!group.interval_ms && !group.max_concurrent)
-        return error_set(reading->error, "%s needs an interval or maxConcurrent", place);
-    FOR_EACH (other, reading->groups) {
+        return error_set(reader->error, "%s needs an interval or maxConcurrent", place);
+    FOR_EACH (other, reader->groups) {
         if (text_equal(other->name, group.name))
-            return error_set(reading->error, "%s repeats the name %s", place, group.name);
+            return error_set(reader->error, "%s repeats the name %s", place, group.name);
         FOR_EACH (ns, group.namespaces)
             if (text_listed(other->namespaces, *ns))
-                return error_set(reading->error, "%s lists namespace %.80s, which is already in group %s",
+                return error_set(reader->error, "%s lists namespace %.80s, which is already in group %s",
                                  place, *ns, other->name);
     }
-    APPEND(reading->arena, reading->groups, group);
-    BORROW(reading->config.stagger.groups, reading->groups);
+    APPEND(reader->arena, reader->groups, group);
+    BORROW(reader->config.stagger.groups, reader->groups);
     return true;
 }
 
-static bool read_node_group(struct reading *reading, const struct json *element)
+static bool read_node_group(struct config_reader *reader, const struct json *element)
 {
     struct node_group node_group = {.text = json_string(json_get(element, "selector"))};
-    if (!read_section(reading, element, NODE_GROUP_KEYS, &node_group))
+    if (!read_section(reader, element, NODE_GROUP_KEYS, &node_group))
         return false;
-    const char *place = json_place(reading->arena, reading->root, element);
+    const char *place = json_place(reader->arena, reader->root, element);
     if (!node_group.selector.present || !node_group.count)
-        return error_set(reading->error, "%s needs a selector and a count", place);
-    FOR_EACH (other, reading->node_groups)
+        return error_set(reader->error, "%s needs a selector and a count", place);
+    FOR_EACH (other, reader->node_groups)
         if (text_equal(other->text, node_group.text))
-            return error_set(reading->error, "%s repeats the selector %.80s", place, node_group.text);
-    APPEND(reading->arena, reading->node_groups, node_group);
-    BORROW(reading->config.headroom.expected.node_groups, reading->node_groups);
+            return error_set(reader->error, "%s repeats the selector %.80s", place, node_group.text);
+    APPEND(reader->arena, reader->node_groups, node_group);
+    BORROW(reader->config.headroom.expected.node_groups, reader->node_groups);
     return true;
 }
 
@@ -264,15 +263,15 @@ static bool check_election(struct election_timing timing, struct error *error)
 
 bool config_read(struct arena *arena, const char *path, struct config *config, struct error *error)
 {
-    struct reading reading = {.arena = arena, .config = *config, .error = error};
-    if (!document_load(arena, path, &reading.root, error))
+    struct config_reader reader = {.arena = arena, .config = *config, .error = error};
+    if (!document_load(arena, path, &reader.root, error))
         return false;
-    if (json_type(reading.root) != JSON_ABSENT &&
-        !read_section(&reading, reading.root, TOP_KEYS, &reading.config))
+    if (json_type(reader.root) != JSON_ABSENT &&
+        !read_section(&reader, reader.root, TOP_KEYS, &reader.config))
         return error_prefix(error, "%s", path);
-    if (!check_election(reading.config.election, error) ||
-        !check_expected(&reading.config.headroom.expected, error))
+    if (!check_election(reader.config.election, error) ||
+        !check_expected(&reader.config.headroom.expected, error))
         return error_prefix(error, "%s", path);
-    *config = reading.config;
+    *config = reader.config;
     return true;
 }

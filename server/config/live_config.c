@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-struct edition {
+struct config_version {
     struct config config; /* first, so that a borrowed one leads back here */
     struct arena arena;
     atomic_size_t holders;
@@ -12,15 +12,15 @@ struct edition {
 
 struct live_config {
     pthread_mutex_t lock; /* keeps `current` alive until a borrower is counted */
-    struct edition *current;
+    struct config_version *current;
     _Atomic uint64_t replacements;
 };
 
-static void let_go(struct edition *edition)
+static void release(struct config_version *version)
 {
-    if (edition && atomic_fetch_sub(&edition->holders, 1) == 1) {
-        arena_free(&edition->arena);
-        free(edition);
+    if (version && atomic_fetch_sub(&version->holders, 1) == 1) {
+        arena_free(&version->arena);
+        free(version);
     }
 }
 
@@ -40,27 +40,27 @@ struct live_config *live_config_new(void)
 void live_config_free(struct live_config *live)
 {
     if (live)
-        let_go(live->current);
+        release(live->current);
     free(live);
 }
 
 bool live_config_replace(struct live_config *live, const struct config *config, struct arena *arena)
 {
-    struct edition *edition = malloc(sizeof *edition);
-    if (!edition)
+    struct config_version *version = malloc(sizeof *version);
+    if (!version)
         return false;
-    *edition = (struct edition){*config, *arena, 1};
+    *version = (struct config_version){*config, *arena, 1};
     *arena = (struct arena){0};
     pthread_mutex_lock(&live->lock);
-    struct edition *replaced = live->current;
-    live->current = edition;
+    struct config_version *replaced = live->current;
+    live->current = version;
     pthread_mutex_unlock(&live->lock);
     live->replacements++;
-    let_go(replaced);
+    release(replaced);
     return true;
 }
 
-uint64_t live_config_edition(struct live_config *live)
+uint64_t live_config_generation(struct live_config *live)
 {
     return live->replacements;
 }
@@ -68,14 +68,14 @@ uint64_t live_config_edition(struct live_config *live)
 const struct config *live_config_borrow(struct live_config *live)
 {
     pthread_mutex_lock(&live->lock);
-    struct edition *edition = live->current;
-    edition->holders++;
+    struct config_version *version = live->current;
+    version->holders++;
     pthread_mutex_unlock(&live->lock);
-    return &edition->config;
+    return &version->config;
 }
 
 void live_config_return(const struct config **borrowed)
 {
-    let_go((struct edition *)*borrowed);
+    release((struct config_version *)*borrowed);
     *borrowed = NULL;
 }

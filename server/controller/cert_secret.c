@@ -13,8 +13,8 @@ static const struct {
 } FIELDS[] = {
     {"tls.crt", offsetof(struct cert_set, serving.certificate)},
     {"tls.key", offsetof(struct cert_set, serving.key)},
-    {"ca.crt", offsetof(struct cert_set, authority.certificate)},
-    {"ca.key", offsetof(struct cert_set, authority.key)},
+    {"ca.crt", offsetof(struct cert_set, ca.certificate)},
+    {"ca.key", offsetof(struct cert_set, ca.key)},
     {"next-ca.crt", offsetof(struct cert_set, next.certificate)},
     {"next-ca.key", offsetof(struct cert_set, next.key)},
     {"previous-ca.crt", offsetof(struct cert_set, previous)},

@@ -22,7 +22,7 @@ struct certificates_state {
     char *served;    /* the certificate */
     char *announced; /* the Secret's bundle, when it last held that certificate */
     struct validity served_validity;
-    uint64_t trusted_roles;   /* a digest of the authorities that the caBundle has matched ... */
+    uint64_t trusted_roles;   /* a digest of the CAs that the caBundle has matched ... */
     int64_t trusted_since_ms; /* ... since then, on the monotonic clock; 0 when it does not match */
     bool told_foreign, told_no_bundle;
     /* These last for one pass, but are kept here so that an unwinding loses nothing. */
@@ -64,7 +64,7 @@ static bool compare_bundle(struct certificates_state *state, const struct ca_bun
     state->wanted = cert_set_bundle(set);
     if (!state->wanted)
         return error_set(error, "out of memory");
-    uint64_t roles = hash_text(hash_text(0, state->wanted), set->authority.certificate);
+    uint64_t roles = hash_text(hash_text(0, state->wanted), set->ca.certificate);
     if (!*state->wanted || !text_equal(bundle->text, state->wanted))
         state->trusted_since_ms = 0;
     else if (!state->trusted_since_ms || roles != state->trusted_roles)
@@ -80,7 +80,7 @@ static int64_t trusted_ms(const struct certificates_state *state)
 
 /*
  * Only the API server verifies the certificate. A replica that went by a wrong clock of its own would replace
- * a good authority with one that is not valid there.
+ * a good CA with one that is not valid there.
  */
 static int64_t verifiers_time_ms(const struct pass *pass)
 {
@@ -99,12 +99,12 @@ static bool renew(struct pass *pass, const struct ca_bundle *bundle, struct erro
 {
     struct certificates_state *state = pass->state;
     const struct certificate_setup *setup = &pass->setup->certificates;
-    struct cert_set_order order = {setup->lifetimes, setup->hosts.items, setup->hosts.count, bundle->text,
-                                   verifiers_time_ms(pass)};
-    struct renewal_facts facts = cert_set_examine(&state->secret.set, &order);
+    struct cert_request order = {setup->lifetimes, setup->hosts.items, setup->hosts.count, bundle->text,
+                                 verifiers_time_ms(pass)};
+    struct renewal_state facts = cert_set_examine(&state->secret.set, &order);
     facts.trusted_ms = trusted_ms(state);
-    if (facts.authority.until_ms)
-        metric_record(&CA_EXPIRY, NO_LABELS, (double)facts.authority.until_ms / SECOND_MS);
+    if (facts.ca.until_ms)
+        metric_record(&CA_EXPIRY, NO_LABELS, (double)facts.ca.until_ms / SECOND_MS);
     enum renewal_step step = renewal_decide(&facts, setup->lifetimes, order.now_ms);
     if (step == RENEW_NOTHING)
         return true;
@@ -147,7 +147,7 @@ static bool adopt(struct pass *pass, const struct ca_bundle *bundle, struct erro
             failure = "it is expired or not valid yet";
         if (failure)
             return error_set(error, "cannot serve the pair in Secret %s: %s", setup->secret, failure);
-        struct adoption_facts facts = {.own_works =
+        struct adoption_state facts = {.own_works =
                                            validity_covers(state->served_validity, verifiers_time_ms(pass)) &&
                                            (!bundle->text || bundle_signed(bundle->text, state->served)),
                                        .announced = bundle_signed(state->announced, shared->certificate),
@@ -209,7 +209,7 @@ static bool keep_in_step(struct pass *pass, struct error *error)
         metric_record(&BUNDLE_CURRENT, NO_LABELS, state->trusted_since_ms != 0);
     bool ok = compared && adopt(pass, &bundle, error);
     end_pass(state);
-    pass_again_in(pass, renewal_pace(setup->lifetimes).check_ms);
+    pass_again_in(pass, renewal_timing(setup->lifetimes).check_ms);
     return ok;
 }
 

@@ -165,7 +165,7 @@ static int64_t visit(struct background_controller *controller, const struct reco
     if (!term || cancel_wait(&controller->stopping, 0))
         return INT64_MAX;
     uint64_t changes = store_changes(cache_store(controller->setup.cache), kinds_of(reconciler)) +
-                       live_config_edition(controller->setup.config) + controller->clock_jumps;
+                       live_config_generation(controller->setup.config) + controller->clock_jumps;
     int64_t now_ms = clock_monotonic_ms();
     if (now_ms >= runner->due_ms || (changes != runner->changes && now_ms >= runner->rested_ms)) {
         runner->changes = changes;

@@ -37,12 +37,12 @@ void route_healthz(void *context, struct http_exchange *exchange)
 void route_readyz(void *context, struct http_exchange *exchange)
 {
     struct service *service = context;
-    const char *obstacle = service->stopping               ? "stopping\n"
-                           : !cache_filled(service->cache) ? "the cache is not filled yet\n"
-                           : !tls_has_pair()               ? "there is no serving certificate yet\n"
-                                                           : NULL;
-    exchange->status = obstacle ? 503 : 200;
-    buffer_add(&exchange->answer, obstacle ? obstacle : "ok\n");
+    const char *reason = service->stopping               ? "stopping\n"
+                         : !cache_filled(service->cache) ? "the cache is not filled yet\n"
+                         : !tls_has_pair()               ? "there is no serving certificate yet\n"
+                                                         : NULL;
+    exchange->status = reason ? 503 : 200;
+    buffer_add(&exchange->answer, reason ? reason : "ok\n");
 }
 
 void route_metrics(void *context, struct http_exchange *exchange)

@@ -19,7 +19,7 @@ struct item_place {
     size_t line, index, length;
 };
 
-struct reading {
+struct document_reader {
     const struct document_visitor *visitor;
     struct stream_sink sink;
     struct arena item_arena, document_arena;
@@ -86,22 +86,22 @@ static const struct json *with_list_type(struct arena *arena, const struct json 
     return tree_with_string(arena, item, "kind", kind);
 }
 
-static bool visit(struct reading *reading, const struct json *value, const struct json *list,
+static bool visit(struct document_reader *reader, const struct json *value, const struct json *list,
                   struct error *error);
 
 /* Its items are still there if it is inside another list, or if they were an anchor or an alias. */
-static bool visit_list(struct reading *reading, const struct json *list, struct error *error)
+static bool visit_list(struct document_reader *reader, const struct json *list, struct error *error)
 {
     const struct json *items = json_type(list) == JSON_ARRAY ? list : json_get(list, "items");
     if (items && json_type(items) != JSON_ARRAY)
         return error_set(error, "items must be a list");
     size_t index = 0;
     JSON_FOR_EACH (item, items) {
-        if (!visit(reading, item, list, error))
+        if (!visit(reader, item, list, error))
             return error_prefix(error, "items[%zu]", index);
         index++;
     }
-    return !reading->visitor->list || reading->visitor->list(reading->visitor->context, list, error);
+    return !reader->visitor->list || reader->visitor->list(reader->visitor->context, list, error);
 }
 
 static bool is_list(const struct json *value)
@@ -115,14 +115,14 @@ static bool is_list(const struct json *value)
     return item_kind_length(value) >= 0 || json_type(items) == JSON_ARRAY;
 }
 
-static bool visit(struct reading *reading, const struct json *value, const struct json *list,
+static bool visit(struct document_reader *reader, const struct json *value, const struct json *list,
                   struct error *error)
 {
     enum json_type type = json_type(value);
     if (type == JSON_ABSENT || (type == JSON_OBJECT && !json_first(value)))
         return true;
     if (is_list(value))
-        return visit_list(reading, value, error);
+        return visit_list(reader, value, error);
     if (type == JSON_STRING && strstr(json_string(value), NO_BREAK_SPACE))
         return error_set(error, "expected a Kubernetes object: " NO_BREAK_SPACE_ADVICE);
     if (type != JSON_OBJECT)
@@ -131,54 +131,54 @@ static bool visit(struct reading *reading, const struct json *value, const struc
                          : type == JSON_NUMBER ? tree_number_text(value).text
                          : json_is_true(value) ? "true"
                                                : "false");
-    value = with_list_type(reading->sink.item_arena, value, list);
+    value = with_list_type(reader->sink.item_arena, value, list);
     if (!value)
-        return tree_too_large(reading->sink.item_arena, error);
+        return tree_too_large(reader->sink.item_arena, error);
     if (!kind_of(value))
         return error_set(error, "not a Kubernetes object: it has no kind");
-    return reading->visitor->object(reading->visitor->context, value, reading->sink.item_arena, error);
+    return reader->visitor->object(reader->visitor->context, value, reader->sink.item_arena, error);
 }
 
-static bool visit_item(struct reading *reading, const struct json *item, struct item_place place,
+static bool visit_item(struct document_reader *reader, const struct json *item, struct item_place place,
                        struct error *error)
 {
-    bool ok = visit(reading, item, reading->list, error) ||
+    bool ok = visit(reader, item, reader->list, error) ||
               error_prefix(error, "line %zu, items[%zu]", place.line, place.index);
-    arena_reset(&reading->item_arena);
+    arena_reset(&reader->item_arena);
     return ok;
 }
 
 static bool on_item(void *context, const struct json *item, const struct json *head, size_t line,
                     struct error *error)
 {
-    struct reading *reading = context;
-    struct item_place place = {line, reading->index++, 0};
-    reading->list = head;
+    struct document_reader *reader = context;
+    struct item_place place = {line, reader->index++, 0};
+    reader->list = head;
     if (kind_of(item) || (is_list(head) && kind_of(head) && json_get(head, "apiVersion")))
-        return visit_item(reading, item, place, error);
+        return visit_item(reader, item, place, error);
     CLEANUP(buffer_free) struct buffer text = {0};
     write_json(&(struct writer){.out = &text}, NULL, item);
-    arena_reset(&reading->item_arena);
+    arena_reset(&reader->item_arena);
     place.length = text.length;
-    spill_append(&reading->deferred, &place, sizeof place);
-    spill_append(&reading->deferred, text.bytes, text.length);
-    return (!text.failed && !spill_failed(&reading->deferred)) || error_set(error, "out of memory");
+    spill_append(&reader->deferred, &place, sizeof place);
+    spill_append(&reader->deferred, text.bytes, text.length);
+    return (!text.failed && !spill_failed(&reader->deferred)) || error_set(error, "out of memory");
 }
 
-static bool visit_deferred(struct reading *reading, struct error *error)
+static bool visit_deferred(struct document_reader *reader, struct error *error)
 {
-    struct spill *deferred = &reading->deferred;
+    struct spill *deferred = &reader->deferred;
     struct item_place place;
     for (uint64_t at = 0; at < spill_length(deferred); at += sizeof place + place.length) {
         spill_read(deferred, at, &place, sizeof place);
-        char *text = arena_try_alloc(&reading->item_arena, place.length);
+        char *text = arena_try_alloc(&reader->item_arena, place.length);
         if (!text)
-            return tree_too_large(&reading->item_arena, error);
+            return tree_too_large(&reader->item_arena, error);
         spill_read(deferred, at + sizeof place, text, place.length);
         if (spill_failed(deferred))
             return error_set(error, SPILL_FAILURE);
-        const struct json *item = json_parse(reading->sink.item_arena, text, place.length, error);
-        if (!item || !visit_item(reading, item, place, error))
+        const struct json *item = json_parse(reader->sink.item_arena, text, place.length, error);
+        if (!item || !visit_item(reader, item, place, error))
             return false;
     }
     return true;
@@ -186,32 +186,33 @@ static bool visit_deferred(struct reading *reading, struct error *error)
 
 static bool on_document(void *context, const struct json *document, size_t line, struct error *error)
 {
-    struct reading *reading = context;
-    reading->list = document;
-    reading->index = 0;
+    struct document_reader *reader = context;
+    reader->list = document;
+    reader->index = 0;
     /* Unless it is a list, the deferred items were a custom resource's own data. */
-    bool ok = (!is_list(document) || visit_deferred(reading, error)) &&
-              (visit(reading, document, NULL, error) || error_prefix(error, "line %zu", line));
-    spill_free(&reading->deferred);
-    arena_reset(&reading->item_arena);
-    arena_reset(&reading->document_arena);
+    bool ok = (!is_list(document) || visit_deferred(reader, error)) &&
+              (visit(reader, document, NULL, error) || error_prefix(error, "line %zu", line));
+    spill_free(&reader->deferred);
+    arena_reset(&reader->item_arena);
+    arena_reset(&reader->document_arena);
     return ok;
 }
 
 static bool read_opened(FILE *file, const char *name, const struct document_visitor *visitor,
                         struct error *error)
 {
-    struct reading reading = {.visitor = visitor, .item_arena = OBJECT_ARENA, .document_arena = OBJECT_ARENA};
-    reading.sink =
+    struct document_reader reader = {
+        .visitor = visitor, .item_arena = OBJECT_ARENA, .document_arena = OBJECT_ARENA};
+    reader.sink =
         (struct stream_sink){.item = on_item,
                              .document = on_document,
-                             .context = &reading,
-                             .item_arena = visitor->keep ? visitor->keep : &reading.item_arena,
-                             .document_arena = visitor->keep ? visitor->keep : &reading.document_arena};
-    bool ok = read_stream(file, &reading.sink, error) || error_prefix(error, "%s", name);
-    spill_free(&reading.deferred);
-    arena_free(&reading.item_arena);
-    arena_free(&reading.document_arena);
+                             .context = &reader,
+                             .item_arena = visitor->keep ? visitor->keep : &reader.item_arena,
+                             .document_arena = visitor->keep ? visitor->keep : &reader.document_arena};
+    bool ok = read_stream(file, &reader.sink, error) || error_prefix(error, "%s", name);
+    spill_free(&reader.deferred);
+    arena_free(&reader.item_arena);
+    arena_free(&reader.document_arena);
     return ok;
 }
 

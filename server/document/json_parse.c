@@ -37,7 +37,7 @@ struct position position_after(struct position start, const char *text, size_t l
     return start;
 }
 
-bool position_blame(struct position position, struct error *error)
+bool position_prefix(struct position position, struct error *error)
 {
     return error_prefix(error, "line %zu, column %zu", position.line, position.column);
 }
@@ -209,6 +209,6 @@ const struct json *json_parse(struct arena *arena, const char *text, size_t leng
     size_t fault = 0;
     const struct json *root = tree_parse(arena, text, length, &fault, error);
     if (!root)
-        position_blame(position_after(FIRST_POSITION, text, fault), error);
+        position_prefix(position_after(FIRST_POSITION, text, fault), error);
     return root;
 }

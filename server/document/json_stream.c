@@ -2,7 +2,7 @@
 
 #include "server/document/tree.h"
 
-/* The part of a piece that is still to be moved into a buffer starts at `from`; `at` is being looked at. */
+/* A piece of input. The bytes from `from` on are not in a buffer yet, and `at` is the current one. */
 struct piece {
     const char *from, *at, *end;
 };
@@ -41,7 +41,7 @@ static bool collect(struct json_stream *stream, struct piece *piece, const char 
     size_t length = (size_t)(until - piece->from);
     if (text->length + length > OBJECT_TEXT_LIMIT) {
         error_set(error, "an object is larger than %d MiB", OBJECT_TEXT_LIMIT >> 20);
-        return position_blame(*start, error);
+        return position_prefix(*start, error);
     }
     buffer_append(text, piece->from, length);
     pass_over(stream, piece, until);
@@ -55,9 +55,9 @@ static const struct json *parse_document(struct json_stream *stream, struct erro
     const struct json *document =
         tree_parse(stream->sink->document_arena, text, stream->document.length, &fault, error);
     if (!document)
-        position_blame(cut && fault >= cut ? position_after(stream->items_end, text + cut, fault - cut)
-                                           : position_after(stream->document_start, text, fault),
-                       error);
+        position_prefix(cut && fault >= cut ? position_after(stream->items_end, text + cut, fault - cut)
+                                            : position_after(stream->document_start, text, fault),
+                        error);
     return document;
 }
 
@@ -106,7 +106,7 @@ static bool end_item(struct json_stream *stream, bool at_comma, struct error *er
     if (!item) {
         if (length == 0)
             error_set(error, "invalid JSON: a comma too many");
-        return position_blame(position_after(stream->item_start, text, fault), error);
+        return position_prefix(position_after(stream->item_start, text, fault), error);
     }
     buffer_clear(&stream->item);
     return stream->sink->item(stream->sink->context, item, stream->head, stream->item_start.line, error);
@@ -122,7 +122,7 @@ static bool on_open(struct json_stream *stream, struct piece *piece, struct erro
     if (stream->depth == TEXT_MAX_DEPTH) {
         pass_over(stream, piece, piece->at);
         error_set(error, "invalid JSON: " TOO_DEEP);
-        return position_blame(stream->position, error);
+        return position_prefix(stream->position, error);
     }
     stream->depth++;
     if (*piece->at != '[' || stream->depth > 2 || stream->items_offset || !stream->sink->item)
@@ -199,7 +199,7 @@ bool json_stream_feed(struct json_stream *stream, const char *bytes, size_t leng
     if (used || at == piece.end)
         return true;
     error_set(error, "invalid JSON: unexpected text");
-    return position_blame(stream->position, error);
+    return position_prefix(stream->position, error);
 }
 
 bool json_stream_end(const struct json_stream *stream, struct error *error)
@@ -207,7 +207,7 @@ bool json_stream_end(const struct json_stream *stream, struct error *error)
     if (stream->depth == 0)
         return true;
     error_set(error, "invalid JSON: it ends too early");
-    return position_blame(stream->position, error);
+    return position_prefix(stream->position, error);
 }
 
 void json_stream_free(struct json_stream *stream)

@@ -102,8 +102,8 @@ bool text_input_next(struct text_input *input, struct error *error)
         } else if (!add_utf16(input, raw, length)) {
             drop_marks(input);
             error_set(error, "invalid UTF-16");
-            return position_blame(position_after(input->start, input->chunk.bytes, input->chunk.length),
-                                  error);
+            return position_prefix(position_after(input->start, input->chunk.bytes, input->chunk.length),
+                                   error);
         }
         if (input->chunk.failed)
             return error_set(error, "out of memory");

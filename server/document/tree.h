@@ -26,7 +26,7 @@ static inline const struct json *tree_value(const cJSON *node)
 
 struct position position_after(struct position start, const char *text, size_t length);
 /* Puts the position before the cause, and returns false. */
-bool position_blame(struct position position, struct error *error);
+bool position_prefix(struct position position, struct error *error);
 
 /* The error for a full arena. Returns false. */
 bool tree_too_large(const struct arena *arena, struct error *error);

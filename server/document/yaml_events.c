@@ -12,7 +12,7 @@ static int read_input(void *context, unsigned char *bytes, size_t room, size_t *
     /* libyaml would gather a scalar of any length. */
     if (events->bytes_read - events->event_bytes > OBJECT_TEXT_LIMIT) {
         error_set(events->error, "a value is larger than %d MiB", OBJECT_TEXT_LIMIT >> 20);
-        return yaml_events_blame(events);
+        return yaml_events_locate(events);
     }
     if (input->used == input->chunk.length && !text_input_next(input, events->error))
         return false;
@@ -52,9 +52,9 @@ size_t yaml_events_line(const struct yaml_events *events)
     return position_of(events, events->event.start_mark).line;
 }
 
-bool yaml_events_blame(const struct yaml_events *events)
+bool yaml_events_locate(const struct yaml_events *events)
 {
-    return position_blame(position_of(events, events->event.start_mark), events->error);
+    return position_prefix(position_of(events, events->event.start_mark), events->error);
 }
 
 /* What pasting from a web page or a chat leaves behind, and is hard to see. */
@@ -68,7 +68,7 @@ static const char *unseen_cause(const char *line, size_t length)
 }
 
 /* Only the action is quoted, never the line, which may hold a secret. */
-static bool blame_syntax(const struct yaml_events *events, struct position position)
+static bool locate_syntax(const struct yaml_events *events, struct position position)
 {
     const char *line = text_input_line(events->input, position.line);
     const char *end = line + strcspn(line, "\r\n");
@@ -82,22 +82,22 @@ static bool blame_syntax(const struct yaml_events *events, struct position posit
     } else if (cause) {
         error_set(events->error, "%s (%s)", cause, events->error->text);
     }
-    return position_blame(position, events->error);
+    return position_prefix(position, events->error);
 }
 
-bool yaml_events_blame_syntax(const struct yaml_events *events)
+bool yaml_events_locate_syntax(const struct yaml_events *events)
 {
-    return blame_syntax(events, position_of(events, events->event.start_mark));
+    return locate_syntax(events, position_of(events, events->event.start_mark));
 }
 
 /* libyaml decodes ahead of its marks, and gives only a byte offset for a bad character. */
-static bool blame_character(const struct yaml_events *events)
+static bool locate_character(const struct yaml_events *events)
 {
     const struct text_input *input = events->input;
     size_t behind = events->bytes_read - events->parser.problem_offset;
     size_t offset = behind < input->used ? input->used - behind : 0;
     error_set(events->error, "invalid YAML: %s", events->parser.problem);
-    return position_blame(position_after(input->start, input->chunk.bytes, offset), events->error);
+    return position_prefix(position_after(input->start, input->chunk.bytes, offset), events->error);
 }
 
 bool yaml_events_next(struct yaml_events *events)
@@ -113,18 +113,18 @@ bool yaml_events_next(struct yaml_events *events)
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
         return error_set(events->error, "out of memory");
     if (parser->error == YAML_READER_ERROR)
-        return text_equal(parser->problem, "input error") ? false : blame_character(events);
+        return text_equal(parser->problem, "input error") ? false : locate_character(events);
     if (parser->error == YAML_SCANNER_ERROR && parser->context) {
         /* The scanner can notice a bad token only lines later, so its start is the better place. */
         error_set(events->error, "invalid YAML: %s %s", parser->problem, parser->context);
-        return blame_syntax(events, position_of(events, parser->context_mark));
+        return locate_syntax(events, position_of(events, parser->context_mark));
     }
     if (parser->context)
         error_set(events->error, "invalid YAML: %s %s that starts on line %zu", parser->problem,
                   parser->context, position_of(events, parser->context_mark).line);
     else
         error_set(events->error, "invalid YAML: %s", parser->problem);
-    return blame_syntax(events, position_of(events, parser->problem_mark));
+    return locate_syntax(events, position_of(events, parser->problem_mark));
 }
 
 bool yaml_events_skip(struct yaml_events *events, size_t outer_depth)
@@ -137,7 +137,7 @@ bool yaml_events_skip(struct yaml_events *events, size_t outer_depth)
         depth -= type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT;
         if (depth > TEXT_MAX_DEPTH) {
             error_set(events->error, "invalid YAML: " TOO_DEEP);
-            return yaml_events_blame(events);
+            return yaml_events_locate(events);
         }
     }
     return true;

@@ -23,6 +23,6 @@ void yaml_events_close(struct yaml_events *events);
 
 /* Of the current event. The second puts it before the error's cause, and returns false. */
 size_t yaml_events_line(const struct yaml_events *events);
-bool yaml_events_blame(const struct yaml_events *events);
+bool yaml_events_locate(const struct yaml_events *events);
 /* The same, but names a template action on that line as the cause, if there is one. */
-bool yaml_events_blame_syntax(const struct yaml_events *events);
+bool yaml_events_locate_syntax(const struct yaml_events *events);

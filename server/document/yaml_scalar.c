@@ -8,7 +8,7 @@
 static const struct {
     const char *spellings[3];
     int type;
-} WORDS[] = {
+} KEYWORDS[] = {
     {{"null", "Null", "NULL"}, cJSON_NULL},
     {{"", "~"}, cJSON_NULL},
     {{"true", "True", "TRUE"}, cJSON_True},
@@ -69,9 +69,9 @@ int yaml_scalar_type(const char *text, double *number)
     if (isdigit((unsigned char)*text) || *text == '+' || *text == '-' || *text == '.')
         return read_number(text, number) ? cJSON_Number : cJSON_String;
     if (strnlen(text, sizeof "false") < sizeof "false")
-        for (size_t word = 0; word < COUNT_OF(WORDS); word++)
-            for (size_t i = 0; i < COUNT_OF(WORDS[word].spellings); i++)
-                if (text_equal(text, WORDS[word].spellings[i]))
-                    return WORDS[word].type;
+        for (size_t word = 0; word < COUNT_OF(KEYWORDS); word++)
+            for (size_t i = 0; i < COUNT_OF(KEYWORDS[word].spellings); i++)
+                if (text_equal(text, KEYWORDS[word].spellings[i]))
+                    return KEYWORDS[word].type;
     return cJSON_String;
 }

@@ -31,7 +31,7 @@ static cJSON *build_value(struct builder *builder);
 static bool too_large(struct builder *builder, const struct arena *arena)
 {
     tree_too_large(arena, builder->error);
-    return yaml_events_blame(&builder->events);
+    return yaml_events_locate(&builder->events);
 }
 
 static void *allocate(struct builder *builder, struct arena *arena, size_t size)
@@ -116,7 +116,7 @@ static cJSON *copy_value(struct builder *builder, struct arena *arena, const cJS
     if (too_deep || builder->expanded > FREE_EXPANSION + EXPANSION_PER_BYTE * builder->events.bytes_read) {
         error_set(builder->error, "YAML aliases expand too far: the limit is %s",
                   too_deep ? "1,000 levels" : "32 MiB, and 200 bytes for each byte of the file");
-        yaml_events_blame(&builder->events);
+        yaml_events_locate(&builder->events);
         return NULL;
     }
     cJSON *copy = (cJSON *)json_copy(arena, tree_value(value));
@@ -132,7 +132,7 @@ static cJSON *build_alias(struct builder *builder)
     if (value)
         return copy_value(builder, builder->arena, value);
     error_set(builder->error, "invalid YAML: no finished anchor &%s comes before this alias", name);
-    yaml_events_blame(&builder->events);
+    yaml_events_locate(&builder->events);
     return NULL;
 }
 
@@ -236,7 +236,7 @@ static char *build_key(struct builder *builder)
             return key ? key->valuestring : NULL;
     }
     error_set(builder->error, "invalid YAML: a key must be text");
-    yaml_events_blame_syntax(&builder->events);
+    yaml_events_locate_syntax(&builder->events);
     return NULL;
 }
 
@@ -254,7 +254,7 @@ static bool build_member(struct builder *builder, struct members *members, cJSON
     if (earlier && (at_top || !builder->sink->item)) {
         error_set(builder->error, "the key \"%s\" appears twice%s", key,
                   builder->sink->item ? ": is a --- missing between two objects?" : "");
-        return yaml_events_blame(&builder->events);
+        return yaml_events_locate(&builder->events);
     }
     if (!yaml_events_next(&builder->events))
         return false;

@@ -1,6 +1,6 @@
 #include "server/helm/arguments.h"
 
-#include "server/base/words.h"
+#include "server/base/argv.h"
 
 /* Any other flag counts as a switch unless it is written with `=`. Helm itself judges whether it exists. */
 static const char *const VALUE_FLAGS[] = {"burst-limit",
@@ -57,12 +57,12 @@ static const struct {
 } LETTERS[] = {{'f', "values"}, {'g', "generate-name"}, {'h', "help"},   {'i', "install"},
                {'l', "labels"}, {'n', "namespace"},     {'o', "output"}, {'v', "v"}};
 
-static const char *long_name(const struct word *word)
+static const char *long_name(const struct argv_token *token)
 {
-    if (word->text[1] == '-')
-        return word->text + 2;
+    if (token->text[1] == '-')
+        return token->text + 2;
     for (size_t i = 0; i < COUNT_OF(LETTERS); i++)
-        if (LETTERS[i].letter == word->text[1])
+        if (LETTERS[i].letter == token->text[1])
             return LETTERS[i].name;
     return NULL;
 }
@@ -109,19 +109,19 @@ static void note_flag(struct helm_arguments *arguments, const char *name, const 
         arguments->reuses_values |= is_on(value);
 }
 
-static bool parse_flag(struct word_reader *reader, const struct word *word, struct helm_arguments *arguments,
-                       struct error *error)
+static bool parse_flag(struct argv_reader *reader, const struct argv_token *token,
+                       struct helm_arguments *arguments, struct error *error)
 {
-    const char *name = long_name(word);
+    const char *name = long_name(token);
     if (!name)
-        return error_set(error, "unknown Helm flag %s", word->text);
+        return error_set(error, "unknown Helm flag %s", token->text);
     if (text_equal(name, "help"))
-        return error_set(error, "%s asks Helm for help, which leaves nothing to judge", word->text);
+        return error_set(error, "%s asks Helm for help, which leaves nothing to judge", token->text);
     bool needs_value = takes_value(name, arguments->verb);
     bool alone = !needs_value && !text_starts_with(reader->attached, "=");
-    const char *value = word_value(reader, needs_value);
+    const char *value = argv_value(reader, needs_value);
     if (!value)
-        return error_set(error, "Helm's %s needs a value", word->text);
+        return error_set(error, "Helm's %s needs a value", token->text);
     note_flag(arguments, name, value);
 
     /* A dry run waits for nothing, and Helm 4 warns about `--wait=true`. */
@@ -135,17 +135,17 @@ bool helm_arguments_parse(struct arena *arena, text_list given, struct helm_argu
                           struct error *error)
 {
     *arguments = (struct helm_arguments){0};
-    struct word_reader reader = {.arena = arena, .words = given};
-    for (struct word word; word_next(&reader, &word);) {
-        if (word.type == WORD_FLAG) {
-            if (!parse_flag(&reader, &word, arguments, error))
+    struct argv_reader reader = {.arena = arena, .argv = given};
+    for (struct argv_token token; argv_next(&reader, &token);) {
+        if (token.type == TOKEN_FLAG) {
+            if (!parse_flag(&reader, &token, arguments, error))
                 return false;
         } else if (arguments->verb) {
-            APPEND(arena, arguments->operands, word.text);
-        } else if (text_equal(word.text, "upgrade") || text_equal(word.text, "install")) {
-            arguments->verb = word.text;
-        } else if (reader.next > 1 || !text_equal(word.text, "helm")) {
-            return error_set(error, "--helm judges upgrade or install, not \"%s\"", word.text);
+            APPEND(arena, arguments->operands, token.text);
+        } else if (text_equal(token.text, "upgrade") || text_equal(token.text, "install")) {
+            arguments->verb = token.text;
+        } else if (reader.next > 1 || !text_equal(token.text, "helm")) {
+            return error_set(error, "--helm judges upgrade or install, not \"%s\"", token.text);
         }
     }
     if (!arguments->verb)

@@ -13,10 +13,10 @@
 #include "server/http/pem_file.h"
 #include "server/http/tls.h"
 
-/* The authority's key is not kept, so nothing can renew these. */
+/* The CA's key is not kept, so nothing can renew these. */
 #define LIFETIME_MS (3650 * DAY_MS)
 
-static const char CERTIFICATE[] = CERT_DIR_CERTIFICATE, KEY[] = CERT_DIR_KEY, AUTHORITY[] = "ca.crt";
+static const char CERTIFICATE[] = CERT_DIR_CERTIFICATE, KEY[] = CERT_DIR_KEY, CA[] = "ca.crt";
 
 static bool exists(int folder, const char *name)
 {
@@ -48,7 +48,7 @@ static bool write_pem(int folder, const char *name, const char *text, mode_t mod
     return false;
 }
 
-static bool issue(const struct address *listen, struct pem_pair *authority, struct pem_pair *pair,
+static bool issue(const struct address *listen, struct pem_pair *ca, struct pem_pair *pair,
                   struct error *error)
 {
     char machine[256] = "localhost";
@@ -59,26 +59,25 @@ static bool issue(const struct address *listen, struct pem_pair *authority, stru
 
     int64_t now_ms = clock_now_ms();
     struct validity validity = {now_ms - HOUR_MS, now_ms + LIFETIME_MS};
-    const char *failure = certs_issue_authority(validity, authority);
+    const char *failure = certs_issue_ca(validity, ca);
     if (!failure)
-        failure = certs_issue_serving(authority, hosts, COUNT_OF(hosts) - repeated, validity, pair);
+        failure = certs_issue_serving(ca, hosts, COUNT_OF(hosts) - repeated, validity, pair);
     return !failure ||
            error_set(error, "cannot make a certificate for %s: %s", hosts[COUNT_OF(hosts) - 1], failure);
 }
 
 static bool fill(int folder, const struct address *listen, struct error *error)
 {
-    CLEANUP(pem_pair_free) struct pem_pair authority = {0}, pair = {0};
-    if (!issue(listen, &authority, &pair, error))
+    CLEANUP(pem_pair_free) struct pem_pair ca = {0}, pair = {0};
+    if (!issue(listen, &ca, &pair, error))
         return false;
-    if (write_pem(folder, AUTHORITY, authority.certificate, 0644, error) &&
-        write_pem(folder, KEY, pair.key, 0600, error) &&
+    if (write_pem(folder, CA, ca.certificate, 0644, error) && write_pem(folder, KEY, pair.key, 0600, error) &&
         write_pem(folder, CERTIFICATE, pair.certificate, 0644, error)) {
-        log_write(LOG_INFO, "made %s, %s and %s", CERTIFICATE, KEY, AUTHORITY);
+        log_write(LOG_INFO, "made %s, %s and %s", CERTIFICATE, KEY, CA);
         return true;
     }
     /* A partial folder would stop the next start too. */
-    unlinkat(folder, AUTHORITY, 0);
+    unlinkat(folder, CA, 0);
     unlinkat(folder, KEY, 0);
     return false;
 }
@@ -100,7 +99,7 @@ bool cert_dir_fill(const char *path, const struct address *listen, struct error 
         return false;
     /* Servers that share an empty folder must end up with one pair. Not every file system can lock. */
     flock(folder, LOCK_EX);
-    return exists(folder, CERTIFICATE) || exists(folder, KEY) || exists(folder, AUTHORITY) ||
+    return exists(folder, CERTIFICATE) || exists(folder, KEY) || exists(folder, CA) ||
            fill(folder, listen, error) || error_prefix(error, "%s", path);
 }
 
@@ -118,6 +117,6 @@ bool cert_dir_read(const char *path, struct pem_pair *pair, struct validity *val
 
 bool cert_dir_serve_unsaved(const struct address *listen, struct error *error)
 {
-    CLEANUP(pem_pair_free) struct pem_pair authority = {0}, pair = {0};
-    return issue(listen, &authority, &pair, error) && tls_use_pair(&pair, error);
+    CLEANUP(pem_pair_free) struct pem_pair ca = {0}, pair = {0};
+    return issue(listen, &ca, &pair, error) && tls_use_pair(&pair, error);
 }

@@ -12,17 +12,17 @@ enum { LONGEST_CHAIN = 8 };
 
 struct client_trust {
     text_list names;
-    pthread_mutex_t lock; /* over the authorities */
-    gnutls_x509_trust_list_t authorities;
-    _Atomic uint64_t edition;
+    pthread_mutex_t lock; /* over the CAs */
+    gnutls_x509_trust_list_t ca_list;
+    _Atomic uint64_t generation;
 };
 
 struct client_trust *client_trust_new(text_list names, struct error *error)
 {
     struct client_trust *trust = malloc(sizeof *trust);
     if (trust) {
-        *trust = (struct client_trust){names, PTHREAD_MUTEX_INITIALIZER, .edition = 1};
-        if (gnutls_x509_trust_list_init(&trust->authorities, 0) >= 0)
+        *trust = (struct client_trust){names, PTHREAD_MUTEX_INITIALIZER, .generation = 1};
+        if (gnutls_x509_trust_list_init(&trust->ca_list, 0) >= 0)
             return trust;
     }
     free(trust);
@@ -33,7 +33,7 @@ struct client_trust *client_trust_new(text_list names, struct error *error)
 void client_trust_free(struct client_trust *trust)
 {
     if (trust)
-        gnutls_x509_trust_list_deinit(trust->authorities, true);
+        gnutls_x509_trust_list_deinit(trust->ca_list, true);
     free(trust);
 }
 
@@ -50,9 +50,9 @@ bool client_trust_load(struct client_trust *trust, const char *path, struct erro
     free(text);
     if (count > 0) {
         pthread_mutex_lock(&trust->lock);
-        gnutls_x509_trust_list_t replaced = trust->authorities;
-        trust->authorities = list;
-        trust->edition++;
+        gnutls_x509_trust_list_t replaced = trust->ca_list;
+        trust->ca_list = list;
+        trust->generation++;
         pthread_mutex_unlock(&trust->lock);
         list = replaced;
     }
@@ -100,7 +100,7 @@ static bool check_chain(struct client_trust *trust, struct chain *chain, struct 
     gnutls_typed_vdata_st purpose = {GNUTLS_DT_KEY_PURPOSE_OID, client_use, 0};
     unsigned faults = 0;
     pthread_mutex_lock(&trust->lock);
-    int status = gnutls_x509_trust_list_verify_crt2(trust->authorities, chain->certificates, chain->length,
+    int status = gnutls_x509_trust_list_verify_crt2(trust->ca_list, chain->certificates, chain->length,
                                                     &purpose, 1, 0, &faults, NULL);
     pthread_mutex_unlock(&trust->lock);
     if (status < 0)
@@ -125,13 +125,13 @@ static bool check_name(text_list names, gnutls_x509_crt_t certificate, struct er
 
 bool client_trust_verify(struct client_trust *trust, void *session, uint64_t *verified, struct error *error)
 {
-    uint64_t edition = trust->edition;
-    if (*verified == edition)
+    uint64_t generation = trust->generation;
+    if (*verified == generation)
         return true;
     CLEANUP(chain_free) struct chain chain = {0};
     if (!read_chain(session, &chain, error) || !check_chain(trust, &chain, error) ||
         !check_name(trust->names, chain.certificates[0], error))
         return false;
-    *verified = edition;
+    *verified = generation;
     return true;
 }

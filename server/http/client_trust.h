@@ -9,11 +9,13 @@ struct client_trust;
 struct client_trust *client_trust_new(text_list names, struct error *error) MUST_USE;
 /* Accepts NULL. */
 void client_trust_free(struct client_trust *trust);
-/* Replaces the authorities with those of a PEM file. On failure the old ones stay. */
+/* Replaces the CAs with those of a PEM file. On failure the old ones stay. */
 bool client_trust_load(struct client_trust *trust, const char *path, struct error *error) MUST_USE;
 
 /* `session` is a gnutls_session_t. Before its handshake. */
 void client_trust_request(void *session);
-/* `verified` is the connection's own, 0 at first. It spares further checks until the authorities change. */
+/*
+ * The connection keeps `verified`, which starts at 0. With it, checks are skipped until the CAs change.
+ */
 bool client_trust_verify(struct client_trust *trust, void *session, uint64_t *verified,
                          struct error *error) MUST_USE;

@@ -7,10 +7,10 @@
 #include "server/base/condition.h"
 #include "server/base/metrics.h"
 
-/* A body up to this size is not charged. */
+/* A body up to this size does not count against http_limits.all_bodies_bytes. */
 enum { ORDINARY_BODY = 128 << 10 };
 /* An upload is slow when this much takes it longer than http_limits.slow_ms. */
-enum { STRIDE = 1 << 20 };
+enum { PROGRESS_BYTES = 1 << 20 };
 /* While no more than these are open, each keeps its memory for its next request. */
 enum { FEW_CONNECTIONS = 64 };
 
@@ -19,13 +19,13 @@ static const struct metric DROPPED = {.name = "berth_connections_dropped_total",
                                       .type = METRIC_COUNTER,
                                       .labels = {"limit"}};
 
-static void refund(struct connections *all, struct connection *connection)
+static void release_body_bytes(struct connections *all, struct connection *connection)
 {
-    all->charged -= connection->charged;
-    connection->charged = 0;
+    all->body_bytes -= connection->body_bytes;
+    connection->body_bytes = 0;
 }
 
-/* Its own thread wakes up, and frees what it holds. */
+/* Shutting the socket down wakes the connection's thread, which then frees what it holds. */
 static void drop(struct connections *all, struct connection *connection)
 {
     if (connection->dropped)
@@ -86,7 +86,7 @@ static void set_busy(struct connections *all, struct connection *connection, boo
     connection->phase = busy ? PHASE_TRANSFER : PHASE_IDLE;
 }
 
-/* The list has the newest first, so of two that are as old the later one loses. */
+/* The one that has waited longer. The list has the newest first, so a tie goes to `later`. */
 static struct connection *longer_waiting(struct connection *so_far, struct connection *later)
 {
     bool waits = !later->dropped && later->phase != PHASE_HANDLER;
@@ -94,55 +94,56 @@ static struct connection *longer_waiting(struct connection *so_far, struct conne
 }
 
 /*
- * The API server does not resend a review, so kept-alive connections like its own go last. They get only half
- * of the places that way, or a newcomer would be dropped for the next before its handshake is over.
+ * The API server does not resend a review, so connections that have had a successful request, as its own
+ * have, are dropped last. That protects only half of the slots. Otherwise each new connection would be
+ * dropped for the next one before its handshake ended.
  */
 static void drop_one(struct connections *all)
 {
-    struct connection *oldest_proven = NULL, *oldest_other = NULL;
-    unsigned proven = 0;
+    struct connection *oldest_succeeded = NULL, *oldest_other = NULL;
+    unsigned succeeded = 0;
     for (struct connection *each = all->first; each; each = each->next) {
-        if (each->proven && !each->dropped) {
-            proven++;
-            oldest_proven = longer_waiting(oldest_proven, each);
+        if (each->succeeded && !each->dropped) {
+            succeeded++;
+            oldest_succeeded = longer_waiting(oldest_succeeded, each);
         } else {
             oldest_other = longer_waiting(oldest_other, each);
         }
     }
-    struct connection *loser =
-        oldest_proven && proven > all->limits.connections / 2 ? oldest_proven : oldest_other;
-    if (loser)
-        drop(all, loser);
+    struct connection *victim =
+        oldest_succeeded && succeeded > all->limits.connections / 2 ? oldest_succeeded : oldest_other;
+    if (victim)
+        drop(all, victim);
     metric_record(&DROPPED, LABELS("connections"), 1);
 }
 
-static bool drop_slow_upload(struct connections *all, const struct connection *needy)
+static bool drop_slow_upload(struct connections *all, const struct connection *requester)
 {
     int64_t now_ms = clock_monotonic_ms();
     struct connection *oldest = NULL;
     for (struct connection *each = all->first; each; each = each->next)
-        if (each != needy && each->charged && now_ms - each->stride_ms >= all->limits.slow_ms)
+        if (each != requester && each->body_bytes && now_ms - each->progress_ms >= all->limits.slow_ms)
             oldest = longer_waiting(oldest, each);
     if (!oldest)
         return false;
     drop(all, oldest);
-    refund(all, oldest);
+    release_body_bytes(all, oldest);
     metric_record(&DROPPED, LABELS("bodies"), 1);
     return true;
 }
 
-static bool charge(struct connections *all, struct connection *connection, size_t length)
+static bool reserve_body_bytes(struct connections *all, struct connection *connection, size_t length)
 {
     connection->large = true;
     pthread_mutex_lock(&all->lock);
-    if (!connection->charged || length / STRIDE > connection->charged / STRIDE)
-        connection->stride_ms = clock_monotonic_ms();
-    refund(all, connection);
+    if (!connection->body_bytes || length / PROGRESS_BYTES > connection->body_bytes / PROGRESS_BYTES)
+        connection->progress_ms = clock_monotonic_ms();
+    release_body_bytes(all, connection);
     bool fits = !connection->dropped;
-    while (fits && all->charged + length > all->limits.all_bodies_bytes)
+    while (fits && all->body_bytes + length > all->limits.all_bodies_bytes)
         fits = drop_slow_upload(all, connection);
-    connection->charged = fits ? length : 0;
-    all->charged += connection->charged;
+    connection->body_bytes = fits ? length : 0;
+    all->body_bytes += connection->body_bytes;
     pthread_mutex_unlock(&all->lock);
     return fits;
 }
@@ -198,7 +199,7 @@ bool connection_add_body(struct connections *all, struct connection *connection,
                          size_t length)
 {
     struct buffer *body = &connection->exchange.body;
-    if (body->length + length > ORDINARY_BODY && !charge(all, connection, body->length + length))
+    if (body->length + length > ORDINARY_BODY && !reserve_body_bytes(all, connection, body->length + length))
         return false;
     buffer_append(body, bytes, length);
     return !body->failed;
@@ -212,7 +213,7 @@ void connection_drop_body(struct connections *all, struct connection *connection
     connection->large = false;
     buffer_free(&connection->exchange.body);
     pthread_mutex_lock(&all->lock);
-    refund(all, connection);
+    release_body_bytes(all, connection);
     pthread_mutex_unlock(&all->lock);
 }
 
@@ -221,7 +222,7 @@ void connection_handle(struct connection *connection)
     connection->phase = PHASE_HANDLER;
     connection->route->handle(connection->route->context, &connection->exchange);
     if (connection->exchange.status == 200)
-        connection->proven = true;
+        connection->succeeded = true;
     connection->since_ms = clock_monotonic_ms();
     connection->phase = PHASE_TRANSFER;
 }

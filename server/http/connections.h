@@ -5,8 +5,8 @@
  * When connections or the room for bodies run out, the client that has kept Berth waiting longest is dropped,
  * not the newcomer. Otherwise a few idle or slow clients could lock the API server out.
  *
- * The lock guards the list, `charged`, `stride_ms` and writes to `dropped`. Other threads read the atomic
- * members; the rest of a connection belongs to the thread that serves it.
+ * The lock guards the list, `body_bytes`, `progress_ms` and writes to `dropped`. Other threads read the
+ * atomic members; the rest of a connection belongs to the thread that serves it.
  */
 #pragma once
 
@@ -22,19 +22,19 @@ struct connection {
     int socket;
     _Atomic enum connection_phase phase;
     _Atomic int64_t since_ms, deadline_ms;
-    atomic_bool proven; /* a request of its has succeeded */
+    atomic_bool succeeded; /* one of its requests has succeeded */
     atomic_bool dropped;
     const struct http_route *route; /* NULL once the request is rejected */
     bool large;                     /* its body counts against http_limits.all_bodies_bytes */
-    size_t charged;
-    int64_t stride_ms; /* when its body last grew by a stride */
-    uint64_t verified; /* for client_trust_verify */
+    size_t body_bytes;
+    int64_t progress_ms; /* when its body last grew by a MiB */
+    uint64_t verified;   /* for client_trust_verify */
     struct http_exchange exchange;
 };
 
 struct connections {
     struct http_limits limits;
-    size_t charged;
+    size_t body_bytes;
     atomic_uint count; /* of those not dropped */
     _Atomic int64_t last_activity_ms;
     pthread_mutex_t lock;

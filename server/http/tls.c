@@ -36,22 +36,22 @@ static gnutls_datum_t datum_of(char *text)
 }
 
 /* What one handshake owns, so that a swap cannot free anything under it. */
-struct credentials {
+struct handshake_keys {
     gnutls_pcert_st *chain;
     unsigned length;
     gnutls_privkey_t key;
 };
 
-static void credentials_free(struct credentials *credentials)
+static void keys_free(struct handshake_keys *keys)
 {
-    for (unsigned i = 0; i < credentials->length; i++)
-        gnutls_pcert_deinit(&credentials->chain[i]);
-    gnutls_free(credentials->chain);
-    if (credentials->key)
-        gnutls_privkey_deinit(credentials->key);
+    for (unsigned i = 0; i < keys->length; i++)
+        gnutls_pcert_deinit(&keys->chain[i]);
+    gnutls_free(keys->chain);
+    if (keys->key)
+        gnutls_privkey_deinit(keys->key);
 }
 
-static int credentials_copy(const struct identity *identity, struct credentials *copy)
+static int keys_copy(const struct identity *identity, struct handshake_keys *copy)
 {
     if (!identity->chain)
         return GNUTLS_E_INSUFFICIENT_CREDENTIALS;
@@ -76,12 +76,12 @@ static int retrieve(gnutls_session_t session, const struct gnutls_cert_retr_st *
 {
     (void)session;
     (void)request;
-    struct credentials copy = {0};
+    struct handshake_keys copy = {0};
     pthread_mutex_lock(&lock);
-    int status = credentials_copy(&current, &copy);
+    int status = keys_copy(&current, &copy);
     pthread_mutex_unlock(&lock);
     if (status < 0) {
-        credentials_free(&copy);
+        keys_free(&copy);
         return -1;
     }
     *chain = copy.chain;
@@ -102,13 +102,13 @@ void *tls_certificate_callback(void)
 /* It also tries what a handshake will do, so that a pair which GnuTLS rejects never starts serving. */
 static int identity_load(const struct pem_pair *pair, struct identity *identity)
 {
-    CLEANUP(credentials_free) struct credentials trial = {0};
+    CLEANUP(keys_free) struct handshake_keys probe = {0};
     gnutls_datum_t key = datum_of(pair->key);
     identity->chain = strdup(pair->certificate);
     int status = identity->chain ? gnutls_x509_privkey_init(&identity->key) : GNUTLS_E_MEMORY_ERROR;
     if (status >= 0)
         status = gnutls_x509_privkey_import2(identity->key, &key, GNUTLS_X509_FMT_PEM, NULL, 0);
-    return status < 0 ? status : credentials_copy(identity, &trial);
+    return status < 0 ? status : keys_copy(identity, &probe);
 }
 
 static void swap_with_current(struct identity *other)

@@ -10,7 +10,7 @@
 #include "server/kube/kubeconfig.h"
 
 #define SERVICE_ACCOUNT_FOLDER "/var/run/secrets/kubernetes.io/serviceaccount"
-enum { LARGEST_MATERIAL = 4 << 20 };
+enum { LARGEST_FILE = 4 << 20 };
 
 void secret_free(struct buffer *secret)
 {
@@ -38,23 +38,23 @@ static bool read_whole(const char *path, struct buffer *text, struct error *erro
     if (!file)
         return error_set(error, "%s: %s", path, strerror(errno));
     char chunk[8192];
-    for (size_t length; text->length <= LARGEST_MATERIAL && (length = fread(chunk, 1, sizeof chunk, file));)
+    for (size_t length; text->length <= LARGEST_FILE && (length = fread(chunk, 1, sizeof chunk, file));)
         buffer_append(text, chunk, text->failed ? 0 : length);
     bool ok = !ferror(file) || error_set(error, "%s: %s", path, strerror(errno));
     fclose(file);
     explicit_bzero(chunk, sizeof chunk);
-    if (ok && (text->length == 0 || text->length > LARGEST_MATERIAL))
+    if (ok && (text->length == 0 || text->length > LARGEST_FILE))
         return error_set(error, "%s: the file is %s", path, text->length ? "too large" : "empty");
     return ok;
 }
 
-bool material_read(struct material material, struct buffer *text, struct error *error)
+bool secret_read(struct secret_source source, struct buffer *text, struct error *error)
 {
     secret_free(text);
-    if (material.file && !read_whole(material.file, text, error))
+    if (source.file && !read_whole(source.file, text, error))
         return false;
-    if (!material.file && material.text)
-        buffer_add(text, material.text);
+    if (!source.file && source.text)
+        buffer_add(text, source.text);
     return !text->failed || error_set(error, "out of memory");
 }
 
@@ -77,7 +77,7 @@ static bool use_service_account(struct arena *arena, struct access *access)
     const char *folder = environment_value("BERTH_SERVICE_ACCOUNT_DIR");
     folder = folder ? folder : SERVICE_ACCOUNT_FOLDER;
     access->server = arena_printf(arena, strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s", host, port);
-    access->authority.file = arena_printf(arena, "%s/ca.crt", folder);
+    access->ca.file = arena_printf(arena, "%s/ca.crt", folder);
     access->token.file = arena_printf(arena, "%s/token", folder);
     access->ns = pod_namespace(arena, folder);
     return true;

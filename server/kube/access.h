@@ -5,7 +5,7 @@
 #include "server/document/json.h"
 
 /* A token or PEM text: in place, in a file that is read again from time to time, or neither. */
-struct material {
+struct secret_source {
     const char *text, *file;
 };
 
@@ -23,7 +23,7 @@ struct plugin {
 struct access {
     const char *server, *tls_name, *proxy, *ns;
     bool insecure, compress;
-    struct material authority, certificate, key, token;
+    struct secret_source ca, certificate, key, token;
     text_vector impersonation; /* whole header lines */
     const struct plugin *plugin;
 };
@@ -33,7 +33,7 @@ bool access_find(struct arena *arena, const char *kubeconfig, const char *contex
                  struct error *error) MUST_USE;
 
 /* Replaces the buffer's text. A file goes before text in place, as in kubectl. */
-bool material_read(struct material material, struct buffer *text, struct error *error) MUST_USE;
+bool secret_read(struct secret_source source, struct buffer *text, struct error *error) MUST_USE;
 /* Overwrites the bytes before it frees them. */
 void secret_free(struct buffer *secret);
 /* Cuts the white space from the end. */

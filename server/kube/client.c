@@ -21,10 +21,10 @@ struct kube {
     struct arena arena;
     struct access access;
     struct endpoint endpoint;
-    struct keyring keyring;
+    struct credential_cache credentials;
     struct account_memory account;
     pthread_mutex_t lock; /* guards the rest */
-    struct connection *idle;
+    struct kube_connection *idle;
     size_t idle_count;
 };
 
@@ -48,7 +48,7 @@ static void find_server(void *context)
 static bool get_credentials(struct kube *kube, struct deadline deadline, struct credentials *credentials,
                             struct error *error)
 {
-    return !kube->endpoint.secure || keyring_get(&kube->keyring, deadline, credentials, error);
+    return !kube->endpoint.secure || credentials_get(&kube->credentials, deadline, credentials, error);
 }
 
 /* A missing file should show at the start, not in the first request. */
@@ -67,7 +67,7 @@ struct kube *kube_open(const char *kubeconfig, const char *context, struct error
         return NULL;
     }
     *kube = (struct kube){.arena = {.limit = OBJECT_MEMORY_LIMIT, .secret = true},
-                          .keyring = {.access = &kube->access, .lock = PTHREAD_MUTEX_INITIALIZER},
+                          .credentials = {.access = &kube->access, .lock = PTHREAD_MUTEX_INITIALIZER},
                           .account = {.lock = PTHREAD_MUTEX_INITIALIZER},
                           .lock = PTHREAD_MUTEX_INITIALIZER};
     struct opening opening = {kube, kubeconfig, context, error, false};
@@ -79,10 +79,10 @@ struct kube *kube_open(const char *kubeconfig, const char *context, struct error
     return NULL;
 }
 
-static struct connection *take_idle(struct kube *kube)
+static struct kube_connection *take_idle(struct kube *kube)
 {
     pthread_mutex_lock(&kube->lock);
-    struct connection *connection = kube->idle;
+    struct kube_connection *connection = kube->idle;
     if (connection) {
         kube->idle = connection->next;
         kube->idle_count--;
@@ -91,7 +91,7 @@ static struct connection *take_idle(struct kube *kube)
     return connection;
 }
 
-static void put_idle(struct kube *kube, struct connection *connection)
+static void put_idle(struct kube *kube, struct kube_connection *connection)
 {
     pthread_mutex_lock(&kube->lock);
     bool kept = kube->idle_count < MOST_IDLE;
@@ -109,9 +109,9 @@ void kube_close(struct kube *kube)
 {
     if (!kube)
         return;
-    for (struct connection *connection; (connection = take_idle(kube));)
+    for (struct kube_connection *connection; (connection = take_idle(kube));)
         connection_free(connection);
-    keyring_free(&kube->keyring);
+    credential_cache_free(&kube->credentials);
     pthread_mutex_destroy(&kube->account.lock);
     pthread_mutex_destroy(&kube->lock);
     arena_free(&kube->arena);
@@ -166,13 +166,16 @@ static const struct metric FORBIDDEN = {.name = "berth_forbidden_requests_total"
                                         .type = METRIC_COUNTER,
                                         .labels = {"verb", "resource"}};
 
-/* Admission webhooks give 403 too, in their own words, so the labels must fit the request. */
-static void count_missing_right(const char *message, const char *path)
+/*
+ * An admission webhook's 403 may hold any text, so labels are taken from it only if they match the
+ * request.
+ */
+static void count_missing_permission(const char *message, const char *path)
 {
     static const char *const VERBS[] = {"get", "list", "watch", "create", "update", "patch", "delete"};
-    const char *words = strstr(message, "\" cannot ");
+    const char *denial = strstr(message, "\" cannot ");
     char verb[16], resource[64];
-    if (!words || sscanf(words, "\" cannot %15[a-z] resource \"%63[a-z/]", verb, resource) != 2)
+    if (!denial || sscanf(denial, "\" cannot %15[a-z] resource \"%63[a-z/]", verb, resource) != 2)
         return;
     if (text_listed(TEXT_LIST(VERBS), verb) && memmem(path, strlen(path), resource, strcspn(resource, "/")))
         metric_record(&FORBIDDEN, LABELS(verb, resource), 1);
@@ -189,7 +192,7 @@ static bool explain_status(const struct kube *kube, const char *path, struct kub
     if (response->status == KUBE_UNAUTHORIZED)
         return error_set(error, "%s rejected the credentials (HTTP 401)", kube->endpoint.origin);
     if (message && response->status == KUBE_FORBIDDEN)
-        count_missing_right(message, path);
+        count_missing_permission(message, path);
     if (message)
         return error_set(error, "%s (HTTP %d)", message, response->status);
     return error_set(error, "%s answered HTTP %d%s%.120s", kube->endpoint.origin, response->status,
@@ -206,7 +209,7 @@ static bool check_origin(const struct kube *kube, const struct kube_request *req
 }
 
 /* After a 401 it renews the credentials and, if that changed them, tries once more. */
-static bool call_on(struct kube *kube, struct connection *connection, const struct kube_request *request,
+static bool call_on(struct kube *kube, struct kube_connection *connection, const struct kube_request *request,
                     struct kube_response *response, struct error *error)
 {
     CLEANUP(credentials_free) struct credentials credentials = {0};
@@ -214,10 +217,10 @@ static bool call_on(struct kube *kube, struct connection *connection, const stru
                                     (request->timeout_ms ? request->timeout_ms : DEFAULT_PLUGIN_TIMEOUT_MS),
                                 request->cancel};
     for (int attempt = 0; attempt < 2; attempt++) {
-        uint64_t rejected = credentials.edition;
+        uint64_t rejected = credentials.generation;
         if (!get_credentials(kube, deadline, &credentials, error))
             return false;
-        if (attempt > 0 && credentials.edition == rejected)
+        if (attempt > 0 && credentials.generation == rejected)
             break;
         buffer_clear(&response->body);
         int64_t timeout_ms = request->timeout_ms ? deadline.at_ms - clock_monotonic_ms() : DEFAULT_TIMEOUT_MS;
@@ -235,7 +238,7 @@ bool kube_call(struct kube *kube, const struct kube_request *request, struct kub
 {
     response->status = 0;
     response->retry_after_ms = response->date_ms = 0;
-    struct connection *connection = take_idle(kube);
+    struct kube_connection *connection = take_idle(kube);
     connection = connection ? connection : connection_new();
     if (!connection)
         return error_set(error, "out of memory");

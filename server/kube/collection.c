@@ -12,20 +12,20 @@
 #define LONGEST_PAGE_PAUSE_MS (2 * SECOND_MS)
 enum { THROTTLED_ATTEMPTS = 10, FAILED_ATTEMPTS = 3 };
 
-struct reading {
+struct collection_reader {
     struct collection *collection;
     struct json_stream stream;
     struct arena item_arena, document_arena;
     struct buffer next_page; /* the continue token */
     bool page_ended;
-    bool spoiled; /* the stream had something that could not be taken in */
+    bool invalid; /* the stream had something that could not be taken in */
 };
 
-static void reading_free(struct reading *reading)
+static void reader_free(struct collection_reader *reader)
 {
-    arena_free(&reading->item_arena);
-    arena_free(&reading->document_arena);
-    buffer_free(&reading->next_page);
+    arena_free(&reader->item_arena);
+    arena_free(&reader->document_arena);
+    buffer_free(&reader->next_page);
 }
 
 static void start_path(struct buffer *path, const struct collection *collection)
@@ -46,33 +46,33 @@ static void start_path(struct buffer *path, const struct collection *collection)
 
 static bool receive(void *context, const char *bytes, size_t length, struct error *error)
 {
-    struct reading *reading = context;
-    reading->spoiled = !json_stream_feed(&reading->stream, bytes, length, NULL, error);
-    return !reading->spoiled;
+    struct collection_reader *reader = context;
+    reader->invalid = !json_stream_feed(&reader->stream, bytes, length, NULL, error);
+    return !reader->invalid;
 }
 
-static bool fetch(struct reading *reading, struct stream_sink sink, const struct buffer *path,
+static bool fetch(struct collection_reader *reader, struct stream_sink sink, const struct buffer *path,
                   int64_t timeout_ms, struct error *error)
 {
-    struct collection *collection = reading->collection;
+    struct collection *collection = reader->collection;
     collection->status = 0;
     collection->retry_after_ms = 0;
     if (path->failed)
         return error_set(error, "out of memory");
-    sink.context = reading;
-    sink.item_arena = &reading->item_arena;
-    sink.document_arena = &reading->document_arena;
-    reading->stream = (struct json_stream){.sink = &sink, .position = FIRST_POSITION};
+    sink.context = reader;
+    sink.item_arena = &reader->item_arena;
+    sink.document_arena = &reader->document_arena;
+    reader->stream = (struct json_stream){.sink = &sink, .position = FIRST_POSITION};
     struct kube_request request = {.path = buffer_text(path),
                                    .timeout_ms = timeout_ms,
                                    .cancel = collection->cancel,
                                    .receive = receive,
-                                   .context = reading};
+                                   .context = reader};
     CLEANUP(kube_response_free) struct kube_response response = {0};
     bool ok =
-        kube_call(collection->kube, &request, &response, error) && json_stream_end(&reading->stream, error);
-    json_stream_free(&reading->stream);
-    reading->stream.sink = NULL;
+        kube_call(collection->kube, &request, &response, error) && json_stream_end(&reader->stream, error);
+    json_stream_free(&reader->stream);
+    reader->stream.sink = NULL;
     if (response.status >= 300) {
         collection->status = response.status;
         collection->retry_after_ms = response.retry_after_ms;
@@ -93,33 +93,33 @@ static bool on_item(void *context, const struct json *item, const struct json *h
                     struct error *error)
 {
     (void)head, (void)line;
-    struct reading *reading = context;
-    struct collection *collection = reading->collection;
+    struct collection_reader *reader = context;
+    struct collection *collection = reader->collection;
     bool ok = json_string(json_at(item, "metadata.name"))
-                  ? collection->take(collection->context, EVENT_PUT, item, &reading->item_arena, error)
+                  ? collection->take(collection->context, EVENT_PUT, item, &reader->item_arena, error)
                   : error_set(error, "the answer has an item without a name");
-    arena_reset(&reading->item_arena);
+    arena_reset(&reader->item_arena);
     return ok;
 }
 
-/* Anything else must not pass for an empty list, which would empty the cache. */
+/* Checks the kind, since taking another answer for an empty list would empty the cache. */
 static bool on_page(void *context, const struct json *list, size_t line, struct error *error)
 {
     (void)line;
-    struct reading *reading = context;
-    const char *name = reading->collection->kind->name, *kind = json_string(json_get(list, "kind"));
-    if (reading->page_ended || !text_starts_with(kind, name) || !text_equal(kind + strlen(name), "List") ||
+    struct collection_reader *reader = context;
+    const char *name = reader->collection->kind->name, *kind = json_string(json_get(list, "kind"));
+    if (reader->page_ended || !text_starts_with(kind, name) || !text_equal(kind + strlen(name), "List") ||
         json_first(json_get(list, "items")))
         return error_set(error, "the answer is not a %sList", name);
     const char *token = json_string(json_at(list, "metadata.continue"));
-    if (token && *token && text_equal(token, buffer_text(&reading->next_page)))
+    if (token && *token && text_equal(token, buffer_text(&reader->next_page)))
         return error_set(error, "the answer's next page is the same page");
-    buffer_clear(&reading->next_page);
-    buffer_add(&reading->next_page, token ? token : "");
-    reading->page_ended = true;
-    bool ok = reading->next_page.failed ? error_set(error, "out of memory")
-                                        : note_version(reading->collection, list, error);
-    arena_reset(&reading->document_arena);
+    buffer_clear(&reader->next_page);
+    buffer_add(&reader->next_page, token ? token : "");
+    reader->page_ended = true;
+    bool ok = reader->next_page.failed ? error_set(error, "out of memory")
+                                       : note_version(reader->collection, list, error);
+    arena_reset(&reader->document_arena);
     return ok;
 }
 
@@ -133,34 +133,34 @@ static bool may_retry(const struct collection *collection, unsigned failures)
                         backoff_ms(failures, LONGEST_PAGE_PAUSE_MS, collection->retry_after_ms));
 }
 
-static bool read_page(struct reading *reading, int64_t timeout_ms, struct error *error)
+static bool read_page(struct collection_reader *reader, int64_t timeout_ms, struct error *error)
 {
     CLEANUP(buffer_free) struct buffer path = {0};
-    start_path(&path, reading->collection);
+    start_path(&path, reader->collection);
     kube_query(&path, "limit", PAGE_SIZE);
-    if (reading->next_page.length)
-        kube_query(&path, "continue", buffer_text(&reading->next_page));
-    reading->page_ended = false;
+    if (reader->next_page.length)
+        kube_query(&path, "continue", buffer_text(&reader->next_page));
+    reader->page_ended = false;
     struct stream_sink sink = {.item = on_item, .document = on_page};
-    for (unsigned failures = 0; !fetch(reading, sink, &path, timeout_ms, error); failures++)
-        if (!may_retry(reading->collection, failures))
+    for (unsigned failures = 0; !fetch(reader, sink, &path, timeout_ms, error); failures++)
+        if (!may_retry(reader->collection, failures))
             return false;
-    return reading->page_ended || error_set(error, "the answer is empty");
+    return reader->page_ended || error_set(error, "the answer is empty");
 }
 
 bool kube_list(struct collection *collection, struct error *error)
 {
-    CLEANUP(reading_free)
-    struct reading reading = {
+    CLEANUP(reader_free)
+    struct collection_reader reader = {
         .collection = collection, .item_arena = OBJECT_ARENA, .document_arena = OBJECT_ARENA};
     int64_t deadline_ms = clock_monotonic_ms() + collection->timeout_ms;
     do {
-        if (!read_page(&reading, collection->timeout_ms ? max64(deadline_ms - clock_monotonic_ms(), 1) : 0,
+        if (!read_page(&reader, collection->timeout_ms ? max64(deadline_ms - clock_monotonic_ms(), 1) : 0,
                        error)) {
             collection->version[0] = '\0';
             return error_prefix(error, "cannot list %s", collection->kind->plural);
         }
-    } while (reading.next_page.length);
+    } while (reader.next_page.length);
     return true;
 }
 
@@ -175,7 +175,7 @@ static bool take_error(struct collection *collection, const struct json *status,
     return error_set(error, "%s (code %d)", message ? message : "an error", collection->status);
 }
 
-static bool take_event(struct reading *reading, const struct json *event, struct error *error)
+static bool take_event(struct collection_reader *reader, const struct json *event, struct error *error)
 {
     static const struct {
         const char *name;
@@ -184,7 +184,7 @@ static bool take_event(struct reading *reading, const struct json *event, struct
                  {"ADDED", EVENT_PUT},
                  {"DELETED", EVENT_DELETE},
                  {"BOOKMARK", EVENT_BOOKMARK}};
-    struct collection *collection = reading->collection;
+    struct collection *collection = reader->collection;
     const char *name = json_string(json_get(event, "type"));
     const struct json *object = json_get(event, "object");
     if (text_equal(name, "ERROR"))
@@ -193,7 +193,7 @@ static bool take_event(struct reading *reading, const struct json *event, struct
         if (text_equal(name, TYPES[i].name) &&
             (TYPES[i].type == EVENT_BOOKMARK || json_string(json_at(object, "metadata.name"))))
             return note_version(collection, object, error) &&
-                   collection->take(collection->context, TYPES[i].type, object, &reading->document_arena,
+                   collection->take(collection->context, TYPES[i].type, object, &reader->document_arena,
                                     error);
     return error_set(error, "the answer is not a watch event");
 }
@@ -201,20 +201,20 @@ static bool take_event(struct reading *reading, const struct json *event, struct
 static bool on_event(void *context, const struct json *event, size_t line, struct error *error)
 {
     (void)line;
-    struct reading *reading = context;
-    bool ok = take_event(reading, event, error);
-    arena_reset(&reading->document_arena);
+    struct collection_reader *reader = context;
+    bool ok = take_event(reader, event, error);
+    arena_reset(&reader->document_arena);
     return ok;
 }
 
 /* A lost connection or a busy server loses no event. Whatever else went wrong may have. */
-static bool can_resume(const struct reading *reading)
+static bool can_resume(const struct collection_reader *reader)
 {
-    int status = reading->collection->status;
+    int status = reader->collection->status;
     if (status == KUBE_TOO_MANY_REQUESTS)
         return true;
-    return !reading->spoiled && (status == 0 || status == KUBE_UNAUTHORIZED ||
-                                 (status >= KUBE_SERVER_ERROR && status != KUBE_GATEWAY_TIMEOUT));
+    return !reader->invalid && (status == 0 || status == KUBE_UNAUTHORIZED ||
+                                (status >= KUBE_SERVER_ERROR && status != KUBE_GATEWAY_TIMEOUT));
 }
 
 bool kube_watch(struct collection *collection, int64_t seconds, struct error *error)
@@ -223,11 +223,12 @@ bool kube_watch(struct collection *collection, int64_t seconds, struct error *er
     start_path(&path, collection);
     kube_query(&path, "resourceVersion", collection->version);
     buffer_printf(&path, "&watch=true&allowWatchBookmarks=true&timeoutSeconds=%" PRId64, seconds);
-    CLEANUP(reading_free) struct reading reading = {.collection = collection, .document_arena = OBJECT_ARENA};
-    if (fetch(&reading, (struct stream_sink){.document = on_event}, &path,
+    CLEANUP(reader_free)
+    struct collection_reader reader = {.collection = collection, .document_arena = OBJECT_ARENA};
+    if (fetch(&reader, (struct stream_sink){.document = on_event}, &path,
               seconds * SECOND_MS + WATCH_GRACE_MS, error))
         return true;
-    if (!can_resume(&reading))
+    if (!can_resume(&reader))
         collection->version[0] = '\0';
     return error_prefix(error, "cannot watch %s", collection->kind->plural);
 }

@@ -8,13 +8,13 @@
 
 /* Each may be empty. Start with all zeroes. */
 struct credentials {
-    struct buffer authority, certificate, key, token;
-    uint64_t edition; /* changes when any of them does */
+    struct buffer ca, certificate, key, token;
+    uint64_t generation; /* changes when any of them does */
 };
 void credentials_free(struct credentials *credentials);
 
 /* Start with `{.access = ..., .lock = PTHREAD_MUTEX_INITIALIZER}`. */
-struct keyring {
+struct credential_cache {
     const struct access *access;
     pthread_mutex_t lock;
     struct credentials current;
@@ -23,6 +23,6 @@ struct keyring {
 };
 
 /* Replaces `copy`. If that holds credentials already, the server has rejected them, so they are renewed. */
-bool keyring_get(struct keyring *keyring, struct deadline deadline, struct credentials *copy,
-                 struct error *error) MUST_USE;
-void keyring_free(struct keyring *keyring);
+bool credentials_get(struct credential_cache *cache, struct deadline deadline, struct credentials *copy,
+                     struct error *error) MUST_USE;
+void credential_cache_free(struct credential_cache *cache);

@@ -28,37 +28,37 @@ static int64_t read_time(const struct json *value)
     return json_string(value) && timestamp_parse(json_string(value), &time_ms) ? time_ms : 0;
 }
 
-struct reading {
+struct lease_reader {
     struct arena *arena;
     const struct json *document;
     lease_vector *leases;
 };
 
-static void read_lease(const struct reading *reading, const struct json *object)
+static void read_lease(const struct lease_reader *reader, const struct json *object)
 {
     const struct json *metadata = json_get(object, "metadata");
     const struct json *spec = json_get(object, "spec");
     const char *holder = json_string(json_get(spec, "holderIdentity"));
     struct lease lease = {.name = json_string(json_get(metadata, "name")),
                           .version = json_string(json_get(metadata, "resourceVersion")),
-                          .labels = read_pairs(reading->arena, json_get(metadata, "labels")),
-                          .annotations = read_pairs(reading->arena, json_get(metadata, "annotations")),
+                          .labels = read_pairs(reader->arena, json_get(metadata, "labels")),
+                          .annotations = read_pairs(reader->arena, json_get(metadata, "annotations")),
                           .holder = holder && *holder ? holder : NULL,
                           .duration_seconds = read_count(json_get(spec, "leaseDurationSeconds")),
                           .transitions = read_count(json_get(spec, "leaseTransitions")),
                           .acquired_ms = read_time(json_get(spec, "acquireTime")),
                           .renewed_ms = read_time(json_get(spec, "renewTime"))};
     if (lease.name && lease.version)
-        APPEND(reading->arena, *reading->leases, lease);
+        APPEND(reader->arena, *reader->leases, lease);
 }
 
-/* A list's own metadata has no name, and a Lease has no items. */
+/* Reads one Lease or a list of them: a list has no name, and a Lease has no items. */
 static void read_leases(void *context)
 {
-    const struct reading *reading = context;
-    read_lease(reading, reading->document);
-    JSON_FOR_EACH (item, json_get(reading->document, "items"))
-        read_lease(reading, item);
+    const struct lease_reader *reader = context;
+    read_lease(reader, reader->document);
+    JSON_FOR_EACH (item, json_get(reader->document, "items"))
+        read_lease(reader, item);
 }
 
 static bool exchange(struct lease_call *call, const char *method, const struct buffer *path,
@@ -72,10 +72,10 @@ static bool exchange(struct lease_call *call, const char *method, const struct b
                                    .body = body ? buffer_text(body) : NULL,
                                    .timeout_ms = max64(call->timeout_ms, 1),
                                    .cancel = call->cancel};
-    struct reading reading = {
+    struct lease_reader reader = {
         call->arena, kube_call_json(call->kube, &request, call->arena, &call->status, error), leases};
-    return reading.document &&
-           (arena_attempt(call->arena, read_leases, &reading) || error_set(error, "out of memory"));
+    return reader.document &&
+           (arena_attempt(call->arena, read_leases, &reader) || error_set(error, "out of memory"));
 }
 
 static bool exchange_one(struct lease_call *call, const char *method, const char *name,

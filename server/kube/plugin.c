@@ -11,7 +11,7 @@ enum { LARGEST_OUTPUT = 1 << 20, MEMORY_LIMIT = 32 << 20 };
 
 struct launch {
     const struct access *access;
-    const char *authority;
+    const char *ca;
     bool interactive;
     struct arena arena;
     struct buffer information;
@@ -34,9 +34,8 @@ static void write_information(struct launch *launch)
         write_optional_string(&writer, "tls-server-name", access->tls_name);
         write_optional_string(&writer, "proxy-url", access->proxy);
         write_bool(&writer, "insecure-skip-tls-verify", access->insecure);
-        if (*launch->authority)
-            write_string(&writer, "certificate-authority-data",
-                         base64_encode(&launch->arena, launch->authority));
+        if (*launch->ca)
+            write_string(&writer, "certificate-authority-data", base64_encode(&launch->arena, launch->ca));
         write_json(&writer, "config", access->plugin->cluster_config);
         write_object_end(&writer);
     }
@@ -86,7 +85,7 @@ static bool execute(struct launch *launch, struct deadline deadline, struct buff
 
 static bool take_field(const struct json *status, const char *key, struct buffer *secret, struct error *error)
 {
-    return material_read((struct material){.text = json_string(json_get(status, key))}, secret, error);
+    return secret_read((struct secret_source){.text = json_string(json_get(status, key))}, secret, error);
 }
 
 static bool take_credential(const struct plugin *plugin, const struct json *answer,
@@ -115,7 +114,7 @@ bool plugin_run(const struct access *access, struct deadline deadline, struct cr
 {
     const struct plugin *plugin = access->plugin;
     struct launch launch = {.access = access,
-                            .authority = buffer_text(&credentials->authority),
+                            .ca = buffer_text(&credentials->ca),
                             .interactive = plugin->interaction != INTERACT_NEVER && isatty(STDIN_FILENO),
                             .arena = {.limit = MEMORY_LIMIT, .secret = true}};
     CLEANUP(secret_free) struct buffer output = {0};

@@ -10,7 +10,7 @@
 #define CONNECT_MS (10 * SECOND_MS)
 enum { RECEIVE_BYTES = 64 << 10, KEEPALIVE_SECONDS = 30 };
 
-struct exchange {
+struct curl_call {
     CURL *easy;
     const struct kube_request *request;
     struct kube_response *response;
@@ -20,19 +20,19 @@ struct exchange {
     char detail[CURL_ERROR_SIZE];
 };
 
-struct connection *connection_new(void)
+struct kube_connection *connection_new(void)
 {
-    struct connection *connection = malloc(sizeof *connection);
+    struct kube_connection *connection = malloc(sizeof *connection);
     if (!connection)
         return NULL;
-    *connection = (struct connection){.multi = curl_multi_init(), .easy = curl_easy_init()};
+    *connection = (struct kube_connection){.multi = curl_multi_init(), .easy = curl_easy_init()};
     if (connection->multi && connection->easy)
         return connection;
     connection_free(connection);
     return NULL;
 }
 
-void connection_free(struct connection *connection)
+void connection_free(struct kube_connection *connection)
 {
     curl_easy_cleanup(connection->easy);
     curl_multi_cleanup(connection->multi);
@@ -46,24 +46,24 @@ static int status_of(CURL *easy)
     return (int)status;
 }
 
-static bool take_bytes(struct exchange *exchange, const char *bytes, size_t length)
+static bool take_bytes(struct curl_call *call, const char *bytes, size_t length)
 {
-    const struct kube_request *request = exchange->request;
-    if (request->receive && status_is_success(status_of(exchange->easy)))
-        return request->receive(request->context, bytes, length, exchange->error);
-    struct buffer *body = &exchange->response->body;
+    const struct kube_request *request = call->request;
+    if (request->receive && status_is_success(status_of(call->easy)))
+        return request->receive(request->context, bytes, length, call->error);
+    struct buffer *body = &call->response->body;
     if (body->length + length > OBJECT_TEXT_LIMIT)
-        return error_set(exchange->error, "the answer is larger than %d MiB", OBJECT_TEXT_LIMIT >> 20);
+        return error_set(call->error, "the answer is larger than %d MiB", OBJECT_TEXT_LIMIT >> 20);
     buffer_append(body, bytes, length);
-    return !body->failed || error_set(exchange->error, "out of memory");
+    return !body->failed || error_set(call->error, "out of memory");
 }
 
 static size_t on_bytes(char *bytes, size_t size, size_t count, void *context)
 {
-    struct exchange *exchange = context;
+    struct curl_call *call = context;
     /* libcurl may flush what it has decompressed even after a refusal. */
-    exchange->error_written = exchange->error_written || !take_bytes(exchange, bytes, size * count);
-    return exchange->error_written ? 0 : size * count;
+    call->error_written = call->error_written || !take_bytes(call, bytes, size * count);
+    return call->error_written ? 0 : size * count;
 }
 
 static size_t on_header(char *line, size_t size, size_t count, void *context)
@@ -79,18 +79,18 @@ static size_t on_header(char *line, size_t size, size_t count, void *context)
     return length;
 }
 
-/* An option that does not take must fail the call: it may be the one that pins the authority. */
-#define SET(exchange, option, value)                                                                         \
-    ((exchange)->out_of_memory |= curl_easy_setopt((exchange)->easy, option, value) != CURLE_OK)
+/* An option that libcurl rejects must fail the call: it may be the one that sets the CA. */
+#define SET(call, option, value)                                                                             \
+    ((call)->out_of_memory |= curl_easy_setopt((call)->easy, option, value) != CURLE_OK)
 
-static void add_line(struct exchange *exchange, struct curl_slist **list, const char *start, const char *rest)
+static void add_line(struct curl_call *call, struct curl_slist **list, const char *start, const char *rest)
 {
     if (!rest)
         return;
     CLEANUP(secret_free) struct buffer line = {0};
     buffer_printf(&line, "%s%s", start, rest);
     struct curl_slist *longer = line.failed ? NULL : curl_slist_append(*list, buffer_text(&line));
-    exchange->out_of_memory |= !longer;
+    call->out_of_memory |= !longer;
     *list = longer ? longer : *list;
 }
 
@@ -99,70 +99,70 @@ static struct curl_blob blob_of(const struct buffer *text)
     return (struct curl_blob){text->bytes, text->length, CURL_BLOB_COPY};
 }
 
-static void set_security(struct exchange *exchange, const struct access *access,
+static void set_security(struct curl_call *call, const struct access *access,
                          const struct credentials *credentials)
 {
-    SET(exchange, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    SET(exchange, CURLOPT_SSL_VERIFYPEER, access->insecure ? 0L : 1L);
-    SET(exchange, CURLOPT_SSL_VERIFYHOST, access->insecure ? 0L : 2L);
-    if (credentials->authority.length || access->insecure) {
-        SET(exchange, CURLOPT_CAINFO, NULL);
-        SET(exchange, CURLOPT_CAPATH, NULL);
+    SET(call, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    SET(call, CURLOPT_SSL_VERIFYPEER, access->insecure ? 0L : 1L);
+    SET(call, CURLOPT_SSL_VERIFYHOST, access->insecure ? 0L : 2L);
+    if (credentials->ca.length || access->insecure) {
+        SET(call, CURLOPT_CAINFO, NULL);
+        SET(call, CURLOPT_CAPATH, NULL);
     }
-    struct curl_blob authority = blob_of(&credentials->authority);
+    struct curl_blob ca = blob_of(&credentials->ca);
     struct curl_blob certificate = blob_of(&credentials->certificate), key = blob_of(&credentials->key);
-    if (authority.len)
-        SET(exchange, CURLOPT_CAINFO_BLOB, &authority);
+    if (ca.len)
+        SET(call, CURLOPT_CAINFO_BLOB, &ca);
     if (certificate.len) {
-        SET(exchange, CURLOPT_SSLCERT_BLOB, &certificate);
-        SET(exchange, CURLOPT_SSLKEY_BLOB, &key);
+        SET(call, CURLOPT_SSLCERT_BLOB, &certificate);
+        SET(call, CURLOPT_SSLKEY_BLOB, &key);
     }
     if (credentials->token.length)
-        add_line(exchange, &exchange->headers, "Authorization: Bearer ", buffer_text(&credentials->token));
+        add_line(call, &call->headers, "Authorization: Bearer ", buffer_text(&credentials->token));
 }
 
-static void set_route(struct exchange *exchange, const struct endpoint *endpoint)
+static void set_route(struct curl_call *call, const struct endpoint *endpoint)
 {
     CLEANUP(buffer_free) struct buffer url = {0};
-    buffer_printf(&url, "%s%s", endpoint->base, exchange->request->path);
-    exchange->out_of_memory |= url.failed;
-    SET(exchange, CURLOPT_URL, buffer_text(&url));
-    SET(exchange, CURLOPT_PATH_AS_IS, 1L);
-    add_line(exchange, &exchange->reroute, "", endpoint->reroute);
-    add_line(exchange, &exchange->headers, "", endpoint->host_header);
-    SET(exchange, CURLOPT_CONNECT_TO, exchange->reroute);
+    buffer_printf(&url, "%s%s", endpoint->base, call->request->path);
+    call->out_of_memory |= url.failed;
+    SET(call, CURLOPT_URL, buffer_text(&url));
+    SET(call, CURLOPT_PATH_AS_IS, 1L);
+    add_line(call, &call->reroute, "", endpoint->reroute);
+    add_line(call, &call->headers, "", endpoint->host_header);
+    SET(call, CURLOPT_CONNECT_TO, call->reroute);
     /* Like kubectl: proxy-url always counts, and the environment's proxy does not for loopback. */
-    SET(exchange, CURLOPT_PROXY, endpoint->access->proxy);
-    SET(exchange, CURLOPT_NOPROXY, endpoint->access->proxy ? "" : endpoint->loopback ? "*" : NULL);
-    SET(exchange, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    SET(exchange, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_MS);
-    SET(exchange, CURLOPT_TCP_KEEPALIVE, 1L);
-    SET(exchange, CURLOPT_TCP_KEEPIDLE, (long)KEEPALIVE_SECONDS);
-    SET(exchange, CURLOPT_NOSIGNAL, 1L);
+    SET(call, CURLOPT_PROXY, endpoint->access->proxy);
+    SET(call, CURLOPT_NOPROXY, endpoint->access->proxy ? "" : endpoint->loopback ? "*" : NULL);
+    SET(call, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    SET(call, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_MS);
+    SET(call, CURLOPT_TCP_KEEPALIVE, 1L);
+    SET(call, CURLOPT_TCP_KEEPIDLE, (long)KEEPALIVE_SECONDS);
+    SET(call, CURLOPT_NOSIGNAL, 1L);
 }
 
-static void set_message(struct exchange *exchange, const struct access *access)
+static void set_message(struct curl_call *call, const struct access *access)
 {
-    const struct kube_request *request = exchange->request;
-    SET(exchange, CURLOPT_USERAGENT, "berth");
-    SET(exchange, CURLOPT_CUSTOMREQUEST, request->method);
-    SET(exchange, CURLOPT_ACCEPT_ENCODING, access->compress ? "gzip" : NULL);
-    add_line(exchange, &exchange->headers, "Accept: ", "application/json");
+    const struct kube_request *request = call->request;
+    SET(call, CURLOPT_USERAGENT, "berth");
+    SET(call, CURLOPT_CUSTOMREQUEST, request->method);
+    SET(call, CURLOPT_ACCEPT_ENCODING, access->compress ? "gzip" : NULL);
+    add_line(call, &call->headers, "Accept: ", "application/json");
     FOR_EACH (header, access->impersonation)
-        add_line(exchange, &exchange->headers, "", *header);
+        add_line(call, &call->headers, "", *header);
     if (request->body) {
-        SET(exchange, CURLOPT_POSTFIELDS, request->body);
-        add_line(exchange, &exchange->headers,
+        SET(call, CURLOPT_POSTFIELDS, request->body);
+        add_line(call, &call->headers,
                  "Content-Type: ", request->content_type ? request->content_type : "application/json");
-        add_line(exchange, &exchange->headers, "Expect:", "");
+        add_line(call, &call->headers, "Expect:", "");
     }
-    SET(exchange, CURLOPT_HTTPHEADER, exchange->headers);
-    SET(exchange, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
-    SET(exchange, CURLOPT_WRITEFUNCTION, on_bytes);
-    SET(exchange, CURLOPT_WRITEDATA, exchange);
-    SET(exchange, CURLOPT_HEADERFUNCTION, on_header);
-    SET(exchange, CURLOPT_HEADERDATA, exchange->response);
-    SET(exchange, CURLOPT_ERRORBUFFER, exchange->detail);
+    SET(call, CURLOPT_HTTPHEADER, call->headers);
+    SET(call, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
+    SET(call, CURLOPT_WRITEFUNCTION, on_bytes);
+    SET(call, CURLOPT_WRITEDATA, call);
+    SET(call, CURLOPT_HEADERFUNCTION, on_header);
+    SET(call, CURLOPT_HEADERDATA, call->response);
+    SET(call, CURLOPT_ERRORBUFFER, call->detail);
 }
 
 static CURLcode run(CURLM *multi, const struct cancel *cancel)
@@ -181,34 +181,34 @@ static CURLcode run(CURLM *multi, const struct cancel *cancel)
     return CURLE_OUT_OF_MEMORY;
 }
 
-bool transfer(struct connection *connection, const struct endpoint *endpoint,
+bool transfer(struct kube_connection *connection, const struct endpoint *endpoint,
               const struct credentials *credentials, const struct kube_request *request, int64_t timeout_ms,
               struct kube_response *response, struct error *error)
 {
-    struct exchange exchange = {
+    struct curl_call call = {
         .easy = connection->easy, .request = request, .response = response, .error = error};
-    set_route(&exchange, endpoint);
+    set_route(&call, endpoint);
     if (endpoint->secure)
-        set_security(&exchange, endpoint->access, credentials);
-    set_message(&exchange, endpoint->access);
-    SET(&exchange, CURLOPT_TIMEOUT_MS, (long)max64(timeout_ms, 1));
+        set_security(&call, endpoint->access, credentials);
+    set_message(&call, endpoint->access);
+    SET(&call, CURLOPT_TIMEOUT_MS, (long)max64(timeout_ms, 1));
 
     CURLcode result = CURLE_OUT_OF_MEMORY;
-    if (!exchange.out_of_memory && curl_multi_add_handle(connection->multi, exchange.easy) == CURLM_OK) {
+    if (!call.out_of_memory && curl_multi_add_handle(connection->multi, call.easy) == CURLM_OK) {
         result = run(connection->multi, request->cancel);
         curl_off_t seconds = 0;
-        curl_easy_getinfo(exchange.easy, CURLINFO_RETRY_AFTER, &seconds);
+        curl_easy_getinfo(call.easy, CURLINFO_RETRY_AFTER, &seconds);
         response->retry_after_ms = saturating_multiply(max64(seconds, 0), SECOND_MS);
-        response->status = status_of(exchange.easy);
-        curl_multi_remove_handle(connection->multi, exchange.easy);
+        response->status = status_of(call.easy);
+        curl_multi_remove_handle(connection->multi, call.easy);
     }
-    curl_easy_reset(exchange.easy);
-    curl_slist_free_all(exchange.headers);
-    curl_slist_free_all(exchange.reroute);
-    if (exchange.error_written)
+    curl_easy_reset(call.easy);
+    curl_slist_free_all(call.headers);
+    curl_slist_free_all(call.reroute);
+    if (call.error_written)
         return false;
     if (result == CURLE_ABORTED_BY_CALLBACK)
         return error_set(error, "the request was cancelled");
     return result == CURLE_OK || error_set(error, "%s: %s", endpoint->origin,
-                                           *exchange.detail ? exchange.detail : curl_easy_strerror(result));
+                                           *call.detail ? call.detail : curl_easy_strerror(result));
 }

@@ -20,17 +20,17 @@ bool endpoint_init(struct arena *arena, const struct access *access, struct endp
                    struct error *error) MUST_USE;
 
 /* Keeps a socket open between exchanges. One thread uses it at a time. */
-struct connection {
+struct kube_connection {
     CURLM *multi;
     CURL *easy;
-    struct connection *next;
+    struct kube_connection *next;
 };
 /* NULL when memory runs out. */
-struct connection *connection_new(void);
-void connection_free(struct connection *connection);
+struct kube_connection *connection_new(void);
+void connection_free(struct kube_connection *connection);
 
 /* True after a whole answer of any status. */
-bool transfer(struct connection *connection, const struct endpoint *endpoint,
+bool transfer(struct kube_connection *connection, const struct endpoint *endpoint,
               const struct credentials *credentials, const struct kube_request *request, int64_t timeout_ms,
               struct kube_response *response, struct error *error) MUST_USE;
 

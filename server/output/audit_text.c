@@ -26,11 +26,11 @@ static void add_totals(struct terminal *terminal, const struct audit_summary *su
 {
     struct arena *arena = terminal->arena;
     text_vector answers = {0};
-    for (enum answer answer = 0; answer < ANSWER_COUNT; answer++)
+    for (enum decision_type answer = 0; answer < DECISION_COUNT; answer++)
         if (summary->answers[answer] > 0)
             APPEND(arena, answers,
                    arena_printf(arena, "%lld %s", (long long)summary->answers[answer],
-                                ANSWER_NAMES.items[answer]));
+                                DECISION_NAMES.items[answer]));
     const char *dry_runs = summary->dry_runs ? arena_printf(arena, " Not scored: %s.",
                                                             counted(arena, summary->dry_runs, "dry run"))
                                              : "";
@@ -49,14 +49,14 @@ static void add_count(struct text_table *table, enum style style, int64_t count)
 
 static void add_counts(struct text_table *table, const struct score *score)
 {
-    const int64_t(*counts)[ENDING_COUNT] = score->counts;
-    add_count(table, STYLE_GREEN, counts[PREDICTION_WOULD_REFUSE][ENDING_STALLED]);
-    add_count(table, STYLE_RED, counts[PREDICTION_WOULD_REFUSE][ENDING_COMPLETED]);
+    const int64_t(*counts)[RESULT_COUNT] = score->counts;
+    add_count(table, STYLE_GREEN, counts[PREDICTION_WOULD_REFUSE][RESULT_STALLED]);
+    add_count(table, STYLE_RED, counts[PREDICTION_WOULD_REFUSE][RESULT_COMPLETED]);
     add_count(table, STYLE_PLAIN, score_unproven(score));
-    add_count(table, STYLE_YELLOW, counts[PREDICTION_FITS][ENDING_STALLED]);
+    add_count(table, STYLE_YELLOW, counts[PREDICTION_FITS][RESULT_STALLED]);
     add_count(table, STYLE_PLAIN,
-              counts[PREDICTION_AT_RISK][ENDING_STALLED] + counts[PREDICTION_PASSED][ENDING_STALLED]);
-    add_count(table, STYLE_PLAIN, counts[PREDICTION_UNCHECKED][ENDING_STALLED]);
+              counts[PREDICTION_AT_RISK][RESULT_STALLED] + counts[PREDICTION_PASSED][RESULT_STALLED]);
+    add_count(table, STYLE_PLAIN, counts[PREDICTION_UNCHECKED][RESULT_STALLED]);
 }
 
 static void add_scorecard(struct terminal *terminal, const struct audit_summary *summary)
@@ -129,29 +129,29 @@ static const char *workload_of(struct arena *arena, const struct listed *listed)
                         listed->decision.name);
 }
 
-static const char *answer_of(struct arena *arena, const struct fact *fact)
+static const char *answer_of(struct arena *arena, const struct audit_record *record)
 {
     text_vector parts = {0};
-    APPEND(arena, parts, ANSWER_NAMES.items[fact->answer]);
-    if (fact->rule)
-        APPEND(arena, parts, fact->rule);
-    if (fact->waited_ms > 0)
-        APPEND(arena, parts, arena_printf(arena, "waited %s", duration_format(fact->waited_ms).text));
-    if (fact->dry_run)
+    APPEND(arena, parts, DECISION_NAMES.items[record->answer]);
+    if (record->rule)
+        APPEND(arena, parts, record->rule);
+    if (record->waited_ms > 0)
+        APPEND(arena, parts, arena_printf(arena, "waited %s", duration_format(record->waited_ms).text));
+    if (record->dry_run)
         APPEND(arena, parts, "dry run");
-    if (fact->failed)
+    if (record->failed)
         APPEND(arena, parts, "not stored");
     return arena_join(arena, text_list_of(parts), ", ");
 }
 
-static enum style style_of(const struct fact *fact)
+static enum style style_of(const struct audit_record *record)
 {
-    return fact->verdict == JUDGED_STALLS                                       ? STYLE_RED
-           : fact->verdict == JUDGED_AT_RISK || fact->verdict == JUDGED_UNKNOWN ? STYLE_YELLOW
-                                                                                : STYLE_PLAIN;
+    return record->verdict == VERDICT_STALLS                                          ? STYLE_RED
+           : record->verdict == VERDICT_AT_RISK || record->verdict == VERDICT_UNKNOWN ? STYLE_YELLOW
+                                                                                      : STYLE_PLAIN;
 }
 
-static void add_listing(struct terminal *terminal, const char *title, const struct listing *listing,
+static void add_listing(struct terminal *terminal, const char *title, const struct latest_writes *listing,
                         size_t limit)
 {
     struct arena *arena = terminal->arena;
@@ -172,10 +172,10 @@ static void add_listing(struct terminal *terminal, const char *title, const stru
         text_table_cell(&table, STYLE_PLAIN, time_of(arena, write->decision.time_ms));
         text_table_cell(&table, STYLE_PLAIN, workload_of(arena, listed));
         text_table_cell(&table, STYLE_PLAIN, write->decision.user);
-        text_table_cell(&table, style_of(&write->decision), JUDGED_NAMES.items[write->decision.verdict]);
+        text_table_cell(&table, style_of(&write->decision), VERDICT_NAMES.items[write->decision.verdict]);
         text_table_cell(&table, STYLE_PLAIN, answer_of(arena, &write->decision));
         text_table_cell(&table, mistake_of(write) ? STYLE_RED : STYLE_PLAIN,
-                        write->has_outcome ? ENDING_NAMES.items[write->outcome.ending] : "-");
+                        write->has_outcome ? RESULT_NAMES.items[write->outcome.result] : "-");
         if (roomy)
             text_table_cell(&table, STYLE_DIM, listed->decision.uid);
         else
@@ -202,7 +202,7 @@ static void add_input(struct terminal *terminal, const struct audit_summary *sum
     FOR_EACH (caveat, caveats)
         terminal_paragraph(terminal, STYLE_YELLOW, 0, *caveat);
     for (size_t i = 0; i < input->faults.count && i < FAULTS_SHOWN; i++) {
-        const struct sighting *fault = &input->faults.items[i];
+        const struct line_reference *fault = &input->faults.items[i];
         terminal_printf(terminal, STYLE_PLAIN, "  %s:%zu: %s", fault->file, fault->line, fault->fault);
         terminal_end_line(terminal);
     }
@@ -250,7 +250,7 @@ static void add_outcome(struct terminal *terminal, const struct listed *listed)
 {
     struct arena *arena = terminal->arena;
     const struct joined *write = &listed->write;
-    const struct fact *outcome = &write->outcome;
+    const struct audit_record *outcome = &write->outcome;
     if (!write->has_outcome) {
         add_field(terminal, "outcome", STYLE_DIM,
                   prediction_of(write) == PREDICTION_NONE ? "not scored" : "none in these logs");
@@ -260,14 +260,14 @@ static void add_outcome(struct terminal *terminal, const struct listed *listed)
         outcome->amount >= 0 ? arena_printf(arena, ", after %s", duration_format(outcome->amount).text) : "";
     add_field(terminal, "outcome", STYLE_PLAIN,
               arena_printf(arena, "%s at %s%s%s",
-                           with_cause(arena, ENDING_NAMES.items[outcome->ending], outcome->cause),
+                           with_cause(arena, RESULT_NAMES.items[outcome->result], outcome->cause),
                            time_of(arena, outcome->time_ms), took,
                            write->recovered ? "; it completed later" : ""));
     add_fields(terminal, "", listed->outcome.reasons);
     add_field(terminal, "mistake", STYLE_RED, mistake_of(write));
 }
 
-static void add_source(struct terminal *terminal, const struct sighting *source)
+static void add_source(struct terminal *terminal, const struct line_reference *source)
 {
     add_heading(terminal, arena_printf(terminal->arena, "%s:%zu", source->file, source->line));
     write_json(&(struct writer){.out = &terminal->text, .indented = true}, NULL, source->content);
@@ -278,15 +278,15 @@ void audit_text_decision(struct terminal *terminal, const struct audit_summary *
 {
     struct arena *arena = terminal->arena;
     FOR_EACH (listed, summary->decisions.shown) {
-        const struct fact *fact = &listed->write.decision;
+        const struct audit_record *record = &listed->write.decision;
         terminal_paragraph(terminal, STYLE_BOLD, 0, workload_of(arena, listed));
-        add_field(terminal, "time", STYLE_PLAIN, time_of(arena, fact->time_ms));
-        add_field(terminal, "user", STYLE_PLAIN, fact->user);
-        add_field(terminal, "verdict", style_of(fact),
-                  with_cause(arena, JUDGED_NAMES.items[fact->verdict], fact->cause));
+        add_field(terminal, "time", STYLE_PLAIN, time_of(arena, record->time_ms));
+        add_field(terminal, "user", STYLE_PLAIN, record->user);
+        add_field(terminal, "verdict", style_of(record),
+                  with_cause(arena, VERDICT_NAMES.items[record->verdict], record->cause));
         add_field(terminal, "decision", STYLE_PLAIN,
-                  arena_printf(arena, "%s, after %s", answer_of(arena, fact),
-                               counted(arena, fact->reviews, "review")));
+                  arena_printf(arena, "%s, after %s", answer_of(arena, record),
+                               counted(arena, record->reviews, "review")));
         add_field(terminal, "override", STYLE_PLAIN, listed->decision.override_reason);
         add_fields(terminal, "why", listed->decision.reasons);
         add_fields(terminal, "fixes", listed->decision.fixes);

@@ -24,12 +24,12 @@ static size_t count_tags(const struct audit_summary *summary)
 
 static void check_report(const struct audit_summary *summary, struct arena *arena)
 {
-    REQUIRE(sum(summary->answers, ANSWER_COUNT) == summary->writes);
-    REQUIRE(sum(summary->verdicts, JUDGED_COUNT) == summary->writes);
+    REQUIRE(sum(summary->answers, DECISION_COUNT) == summary->writes);
+    REQUIRE(sum(summary->verdicts, VERDICT_COUNT) == summary->writes);
     REQUIRE(summary->writes + summary->dry_runs <= summary->input.reviews + summary->input.api_events);
     int64_t on_timeline = 0;
     for (size_t step = 0; step < summary->timeline.steps; step++)
-        on_timeline += sum(summary->timeline.counts[step], ANSWER_COUNT);
+        on_timeline += sum(summary->timeline.counts[step], DECISION_COUNT);
     REQUIRE(on_timeline == summary->writes && summary->waited_ms >= 0);
     CLEANUP(buffer_free) struct buffer text = {0};
     report_write_json(&text, summary, false);

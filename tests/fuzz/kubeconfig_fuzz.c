@@ -23,7 +23,7 @@ void fuzz_one(const char *input, size_t length, struct arena *arena)
     }
     FOR_EACH (header, access.impersonation)
         REQUIRE(text_starts_with(*header, "Impersonate-") && !strpbrk(*header, "\r\n"));
-    REQUIRE(!access.insecure || !(access.authority.text || access.authority.file));
+    REQUIRE(!access.insecure || !(access.ca.text || access.ca.file));
     REQUIRE(!(access.certificate.text || access.certificate.file) == !(access.key.text || access.key.file));
     if (access.plugin)
         check_plugin(access.plugin);

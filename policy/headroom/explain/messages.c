@@ -20,10 +20,12 @@ static const char *const NODE_SOURCES[] = {
         "the cluster autoscaler may add: Berth lacks the right to read configmaps for its status",
 };
 
+static const char *const VERDICTS[VERDICT_COUNT] = {"fits", "at-risk", "unknown", "stalls", "skipped"};
+const text_list VERDICT_NAMES = {VERDICTS, VERDICT_COUNT};
+
 const char *verdict_name(enum verdict verdict)
 {
-    static const char *const NAMES[] = {"fits", "at-risk", "unknown", "stalls"};
-    return NAMES[verdict];
+    return VERDICTS[verdict];
 }
 
 const char *forecast_name(enum forecast forecast)

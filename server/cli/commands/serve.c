@@ -140,7 +140,7 @@ static int wait_for_signal(struct server *server, int64_t limit_ms)
 }
 
 /* Follows the files until then, or until a signal to stop. */
-static void attend(struct server *server, int64_t until_ms)
+static void run_until(struct server *server, int64_t until_ms)
 {
     struct reload *files[] = {&server->config.reload, &server->tls.pair_reload, &server->tls.clients_reload};
     for (int64_t left_ms; (left_ms = until_ms - clock_monotonic_ms()) > 0;) {
@@ -172,7 +172,7 @@ static void drain(struct server *server)
     server->service.stopping = true;
     controller_stop(server->controller);
     server->controller = NULL;
-    attend(server, until_ms);
+    run_until(server, until_ms);
 }
 
 static void stop(struct server *server)
@@ -198,7 +198,7 @@ enum exit_status command_serve(struct invocation *invocation)
     bool started = start(&server, &error);
     if (started) {
         announce(&server);
-        attend(&server, INT64_MAX);
+        run_until(&server, INT64_MAX);
         drain(&server);
     }
     stop(&server);

@@ -22,7 +22,8 @@ static void add_namespaces(const struct status *status, record_vector *records)
     FOR_EACH_ENTRY (entry, cluster_objects(status->source->view.evidence.cluster, KIND_NAMESPACE, "")) {
         const struct namespace_object *ns = entry->value;
         struct stagger_member member = {.ns = ns->object.name, .ns_annotations = ns->metadata.annotations};
-        /* Without --config, a namespace that joins a configured group would seem to have none, or its own. */
+        /* Skip a namespace that names a configured group: without --config, that group's settings are
+         * unknown. */
         if (label_value(member.ns_annotations, STAGGER_GROUP_KEY))
             continue;
         text_vector complaints = {0};

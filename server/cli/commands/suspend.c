@@ -8,7 +8,7 @@
 
 enum { ATTEMPTS = 10 };
 
-struct order {
+struct state_change {
     struct arena *arena;
     struct kube *kube;
     const struct suspension_rules *rules;
@@ -18,27 +18,28 @@ struct order {
 };
 
 /* Reads the namespace, or patches it. */
-static const struct json *call(struct order *order, const char *name, const char *patch, struct error *error)
+static const struct json *call(struct state_change *change, const char *name, const char *patch,
+                               struct error *error)
 {
     CLEANUP(buffer_free) struct buffer path = {0};
     kube_path(&path, &KINDS[KIND_NAMESPACE], NULL, name);
     struct kube_request request = {.path = buffer_text(&path)};
     if (patch)
         request = (struct kube_request){"PATCH", request.path, "application/merge-patch+json", .body = patch};
-    order->status = 0;
+    change->status = 0;
     if (!path.failed)
-        return kube_call_json(order->kube, &request, order->arena, &order->status, error);
+        return kube_call_json(change->kube, &request, change->arena, &change->status, error);
     error_set(error, "out of memory");
     return NULL;
 }
 
 /* Without --for, only a schedule's deadline stays, and only while it lies ahead. */
-static const char *deadline_for(const struct order *order, label_set annotations)
+static const char *deadline_for(const struct state_change *change, label_set annotations)
 {
-    const struct suspension_rules *rules = order->rules;
-    if (order->for_ms)
-        return deadline_format(rules, zone_look_up(order->arena, intent_zone_name(rules, annotations)).zone,
-                               clock_now_ms() + order->for_ms, order->arena);
+    const struct suspension_rules *rules = change->rules;
+    if (change->for_ms)
+        return deadline_format(rules, zone_look_up(change->arena, intent_zone_name(rules, annotations)).zone,
+                               clock_now_ms() + change->for_ms, change->arena);
     const char *deadline = suspension_value(rules, annotations, DEADLINE_KEY);
     bool scheduled =
         suspension_value(rules, annotations, DAILY_KEY) || suspension_value(rules, annotations, AWAKE_KEY);
@@ -48,34 +49,35 @@ static const char *deadline_for(const struct order *order, label_set annotations
                : NULL;
 }
 
-static bool check_namespace(const struct order *order, const struct namespace_object *ns, struct error *error)
+static bool check_namespace(const struct state_change *change, const struct namespace_object *ns,
+                            struct error *error)
 {
-    enum suspension_exclusion exclusion = suspension_exclusion(order->rules, ns, order->own_namespace);
+    enum suspension_exclusion exclusion = suspension_exclusion(change->rules, ns, change->own_namespace);
     if (exclusion != EXCLUSION_NONE)
-        return error_set(error, "%s", suspension_exclusion_text(order->rules, ns, exclusion, order->arena));
+        return error_set(error, "%s", suspension_exclusion_text(change->rules, ns, exclusion, change->arena));
     FOR_EACH (annotation, ns->metadata.annotations) {
         const char *slash = strchr(annotation->key, '/');
         if (slash && text_equal(slash + 1, DESIRED_STATE_KEY) &&
-            !text_starts_with(annotation->key, order->rules->prefix))
+            !text_starts_with(annotation->key, change->rules->prefix))
             log_write(LOG_WARNING,
                       "%s has %s, but the prefix here is %s: give --config the server's settings",
-                      ns->object.name, annotation->key, order->rules->prefix);
+                      ns->object.name, annotation->key, change->rules->prefix);
     }
     return true;
 }
 
-static bool annotate(struct order *order, const char *name, struct buffer *out, struct error *error)
+static bool annotate(struct state_change *change, const char *name, struct buffer *out, struct error *error)
 {
-    const struct json *document = call(order, name, NULL, error);
+    const struct json *document = call(change, name, NULL, error);
     const struct namespace_object *ns =
-        document ? (const void *)decode_object(order->arena, KIND_NAMESPACE, document, NULL, error) : NULL;
-    if (!ns || !check_namespace(order, ns, error))
+        document ? (const void *)decode_object(change->arena, KIND_NAMESPACE, document, NULL, error) : NULL;
+    if (!ns || !check_namespace(change, ns, error))
         return false;
-    bool running = text_equal(order->state, STATE_RUNNING);
-    const char *deadline = running ? deadline_for(order, ns->metadata.annotations) : NULL;
+    bool running = text_equal(change->state, STATE_RUNNING);
+    const char *deadline = running ? deadline_for(change, ns->metadata.annotations) : NULL;
     const struct label edits[] = {
-        {suspension_key(order->rules, DESIRED_STATE_KEY, order->arena), order->state},
-        {suspension_key(order->rules, DEADLINE_KEY, order->arena), deadline}};
+        {suspension_key(change->rules, DESIRED_STATE_KEY, change->arena), change->state},
+        {suspension_key(change->rules, DEADLINE_KEY, change->arena), deadline}};
     CLEANUP(buffer_free) struct buffer patch = {0};
     struct writer writer = {.out = &patch};
     write_object(&writer, NULL);
@@ -83,20 +85,20 @@ static bool annotate(struct order *order, const char *name, struct buffer *out, 
     write_object_end(&writer);
     if (patch.failed)
         return error_set(error, "out of memory");
-    if (!call(order, name, buffer_text(&patch), error))
+    if (!call(change, name, buffer_text(&patch), error))
         return false;
-    buffer_printf(out, "namespace %s is set to %s%s", name, order->state, deadline ? " until " : "");
+    buffer_printf(out, "namespace %s is set to %s%s", name, change->state, deadline ? " until " : "");
     buffer_add_printable(out, deadline ? deadline : "", false);
     buffer_add(out, "\n");
     return true;
 }
 
-static bool set_state(struct order *order, const char *name, struct buffer *out, struct error *error)
+static bool set_state(struct state_change *change, const char *name, struct buffer *out, struct error *error)
 {
     if (!stagger_name_is_valid(name))
         return error_set(error, "a namespace's name has %s", FLAGS[FLAG_NAMESPACE].choices);
-    for (int attempt = 1; !annotate(order, name, out, error); attempt++)
-        if (order->status != KUBE_CONFLICT || attempt == ATTEMPTS)
+    for (int attempt = 1; !annotate(change, name, out, error); attempt++)
+        if (change->status != KUBE_CONFLICT || attempt == ATTEMPTS)
             return false;
     return true;
 }
@@ -107,15 +109,15 @@ static enum exit_status set_states(struct invocation *invocation, const char *st
     CLEANUP(source_close) struct source source = {0};
     if (!source_open_flags(&source, &invocation->arguments, &error))
         return command_failed(&error);
-    struct order order = {invocation->arena, source.kube, &invocation->config.suspension,
-                          command_own_namespace(&invocation->arguments), .state = state};
+    struct state_change change = {invocation->arena, source.kube, &invocation->config.suspension,
+                                  command_own_namespace(&invocation->arguments), .state = state};
     const char *duration = flag_text(&invocation->arguments, FLAG_FOR);
-    if (!duration || !duration_parse(duration, &order.for_ms))
-        order.for_ms = 0;
+    if (!duration || !duration_parse(duration, &change.for_ms))
+        change.for_ms = 0;
     CLEANUP(buffer_free) struct buffer out = {0};
     enum exit_status status = EXIT_GO_AHEAD;
     FOR_EACH (name, invocation->operands) {
-        if (set_state(&order, *name, &out, &error))
+        if (set_state(&change, *name, &out, &error))
             continue;
         error_prefix(&error, "cannot set namespace \"%.80s\" to %s", *name, state);
         status = command_failed(&error);

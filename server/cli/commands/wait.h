@@ -12,26 +12,26 @@ struct wait_item {
 };
 
 /* One look at the cluster. */
-struct wait_reading {
+struct wait_poll {
     VECTOR(struct wait_item) items;
     text_vector warnings;
-    bool relapsed; /* something was unready between the last reading and this one */
-    bool hopeless; /* the reading failed, and always will */
+    bool relapsed;          /* something was unready between the last poll and this one */
+    bool permanent_failure; /* the poll failed, and always will */
 };
 
 struct wait_target {
     const char *subject; /* "app shop in namespace shop" */
     const char *ns;      /* NULL for nodes */
     int64_t stable_ms;   /* how long all items must stay ready together */
-    /* The arena lasts until the next reading that succeeds has ended. The deadline is on the monotonic clock.
+    /* The arena lasts until the next poll that succeeds has ended. The deadline is on the monotonic clock.
      */
-    bool (*read)(void *context, int64_t deadline_ms, struct arena *arena, struct wait_reading *reading,
+    bool (*read)(void *context, int64_t deadline_ms, struct arena *arena, struct wait_poll *poll,
                  struct error *error);
-    /* Optional: completes the last reading of a wait that has not succeeded. */
-    void (*conclude)(void *context, struct arena *arena, struct wait_reading *reading);
+    /* Optional: completes the last poll of a wait that has not succeeded. */
+    void (*conclude)(void *context, struct arena *arena, struct wait_poll *poll);
     void *context;
 };
 
 enum exit_status wait_for(const struct invocation *invocation, const struct wait_target *target);
-/* Reports success without reading anything. */
+/* Reports success without poll anything. */
 enum exit_status wait_for_nothing(const struct invocation *invocation, const char *subject);

@@ -5,15 +5,15 @@
 #include "server/cli/commands/wait.h"
 #include "server/cli/source.h"
 
-#define EVIDENCE_PATIENCE_MS (3 * SECOND_MS)
+#define EVIDENCE_TIMEOUT_MS (3 * SECOND_MS)
 enum { MOST_JUDGED = 5, FILL_POLL_MS = 50 };
 
 struct app_wait {
     struct source *source;
     struct config *config;
     struct app_query query;
-    struct table last;              /* the last reading's components, by uid */
-    const struct component **stuck; /* by item of the last reading: its Pending pod, or NULL */
+    struct table last;              /* the last poll's components, by uid */
+    const struct component **stuck; /* by item of the last poll: its Pending pod, or NULL */
     struct cache *cache;            /* of the whole cluster, so it is started only for an unschedulable pod */
     int64_t cache_started_ms;
 };
@@ -32,7 +32,7 @@ static void start_cache(struct app_wait *wait)
 {
     if (wait->cache_started_ms)
         return;
-    /* A user with rights in one namespace only has done nothing wrong, and gets the scheduler's words. */
+    /* A user who may read only one namespace gets no warnings, and sees the scheduler's own message. */
     log_configure(LOG_ERROR, false);
     struct error ignored;
     wait->cache_started_ms = clock_monotonic_ms();
@@ -41,7 +41,8 @@ static void start_cache(struct app_wait *wait)
         source_adopt_expected_nodes(wait->source, wait->cache, wait->config);
 }
 
-static text_vector ask_headroom(struct app_wait *wait, const struct component *pod, struct arena *arena)
+static text_vector explain_by_headroom(struct app_wait *wait, const struct component *pod,
+                                       struct arena *arena)
 {
     start_cache(wait);
     if (!wait->cache)
@@ -54,18 +55,19 @@ static text_vector ask_headroom(struct app_wait *wait, const struct component *p
     return lines;
 }
 
-static void explain(void *context, struct arena *arena, struct wait_reading *reading)
+static void explain(void *context, struct arena *arena, struct wait_poll *poll)
 {
     struct app_wait *wait = context;
     size_t judged = 0;
-    for (size_t i = 0; i < reading->items.count; i++) {
+    for (size_t i = 0; i < poll->items.count; i++) {
         const struct component *pod = wait->stuck[i];
-        struct wait_item *item = &reading->items.items[i];
+        struct wait_item *item = &poll->items.items[i];
         item->explanation = (text_vector){0};
         if (!pod)
             continue;
-        text_vector lines =
-            pod->unschedulable && judged++ < MOST_JUDGED ? ask_headroom(wait, pod, arena) : (text_vector){0};
+        text_vector lines = pod->unschedulable && judged++ < MOST_JUDGED
+                                ? explain_by_headroom(wait, pod, arena)
+                                : (text_vector){0};
         if (!text_equal(item->kind, "Pod"))
             APPEND(arena, item->explanation,
                    arena_printf(arena, "pod %s is Pending: %s", pod->name,
@@ -76,13 +78,13 @@ static void explain(void *context, struct arena *arena, struct wait_reading *rea
 }
 
 /* A short wait may end before the cache is filled. */
-static void explain_finally(void *context, struct arena *arena, struct wait_reading *reading)
+static void explain_finally(void *context, struct arena *arena, struct wait_poll *poll)
 {
     struct app_wait *wait = context;
     while (wait->cache && !cache_filled(wait->cache) &&
-           clock_monotonic_ms() < wait->cache_started_ms + EVIDENCE_PATIENCE_MS)
+           clock_monotonic_ms() < wait->cache_started_ms + EVIDENCE_TIMEOUT_MS)
         cancel_wait(NULL, FILL_POLL_MS);
-    explain(wait, arena, reading);
+    explain(wait, arena, poll);
 }
 
 /* One of the component's Pending pods that says what holds it up, and that no other item explains. */
@@ -102,14 +104,14 @@ static const struct component *claim_pending_pod(const struct component *compone
     return chosen;
 }
 
-/* A crash and a restart between two readings leave a new transition time. */
+/* A crash and a restart between two polls leave a new transition time. */
 static bool has_relapsed(const struct app_wait *wait, const struct component *component)
 {
     const struct component *before = table_get(&wait->last, component->metadata.uid);
     return before && before->done && component->done && before->done_changed_ms != component->done_changed_ms;
 }
 
-static bool read_app(void *context, int64_t deadline_ms, struct arena *arena, struct wait_reading *reading,
+static bool read_app(void *context, int64_t deadline_ms, struct arena *arena, struct wait_poll *poll,
                      struct error *error)
 {
     static const char *const STATES[] = {
@@ -117,7 +119,7 @@ static bool read_app(void *context, int64_t deadline_ms, struct arena *arena, st
     struct app_wait *wait = context;
     struct app_contents contents;
     if (!application_read(&wait->query, deadline_ms, arena, &contents, error)) {
-        reading->hopeless = contents.rejected;
+        poll->permanent_failure = contents.rejected;
         return false;
     }
     struct table seen = {.arena = arena}, explained = {.arena = arena};
@@ -129,21 +131,21 @@ static bool read_app(void *context, int64_t deadline_ms, struct arena *arena, st
         if (assessment.readiness == READINESS_IGNORED)
             continue;
         if (component->metadata.uid) {
-            reading->relapsed = reading->relapsed || has_relapsed(wait, component);
+            poll->relapsed = poll->relapsed || has_relapsed(wait, component);
             table_put(&seen, component->metadata.uid, component);
         }
         if (assessment.readiness != READINESS_READY &&
             (component->selector.present || component->kind == COMPONENT_POD)) {
             pending = has_pending ? pending : application_pending_pods(&wait->query, deadline_ms, arena);
             has_pending = true;
-            wait->stuck[reading->items.count] = claim_pending_pod(component, pending, &explained);
+            wait->stuck[poll->items.count] = claim_pending_pod(component, pending, &explained);
         }
-        APPEND(arena, reading->items,
+        APPEND(arena, poll->items,
                {component->kind_name, component->name, assessment.readiness, STATES[assessment.readiness],
                 .detail = assessment.detail});
     }
     wait->last = seen;
-    explain(wait, arena, reading);
+    explain(wait, arena, poll);
     return true;
 }
 
@@ -154,12 +156,12 @@ static bool is_label_value(const char *text)
     return length > 0 && length <= 63 && !text[length] && text[0] != '.';
 }
 
-/* Fills in what to select, and gives that in words. NULL with the cause. */
+/* Fills in what to select, and returns a description of it. NULL with the cause. */
 static const char *read_query(const struct invocation *invocation, struct app_query *query,
                               struct error *error)
 {
     struct arena *arena = invocation->arena;
-    text_vector words = {0}, selectors = {0};
+    text_vector description = {0}, selectors = {0};
     query->name = invocation->operands.count ? invocation->operands.items[0] : NULL;
     query->release = flag_text(&invocation->arguments, FLAG_RELEASE);
     if (query->name && !is_label_value(query->name)) {
@@ -168,19 +170,19 @@ static const char *read_query(const struct invocation *invocation, struct app_qu
         return NULL;
     }
     if (query->name) {
-        APPEND(arena, words, arena_printf(arena, "app %s", query->name));
+        APPEND(arena, description, arena_printf(arena, "app %s", query->name));
         APPEND(arena, selectors, arena_printf(arena, "app.kubernetes.io/name=%s", query->name));
     }
     if (query->release)
-        APPEND(arena, words, arena_printf(arena, "release %s", query->release));
+        APPEND(arena, description, arena_printf(arena, "release %s", query->release));
     FOR_EACH (selector, invocation->arguments.values[FLAG_SELECTOR]) {
-        APPEND(arena, words, *selector);
+        APPEND(arena, description, *selector);
         APPEND(arena, selectors, *selector);
     }
     query->selector = selectors.count ? arena_join(arena, text_list_of(selectors), ",") : NULL;
-    if (words.count == 0)
+    if (description.count == 0)
         error_set(error, "wait app needs a name, --release or --selector (see `berth wait app --help`)");
-    return words.count ? arena_join(arena, text_list_of(words), ", ") : NULL;
+    return description.count ? arena_join(arena, text_list_of(description), ", ") : NULL;
 }
 
 enum exit_status command_wait_app(struct invocation *invocation)
@@ -189,14 +191,14 @@ enum exit_status command_wait_app(struct invocation *invocation)
     const struct arguments *arguments = &invocation->arguments;
     CLEANUP(source_close) struct source source = {0};
     CLEANUP(app_wait_free) struct app_wait wait = {&source, .config = &invocation->config};
-    const char *words = read_query(invocation, &wait.query, &error);
-    if (!words || !source_open_flags(&source, arguments, &error))
+    const char *description = read_query(invocation, &wait.query, &error);
+    if (!description || !source_open_flags(&source, arguments, &error))
         return command_failed(&error);
     const char *ns = flag_text(arguments, FLAG_NAMESPACE);
     wait.query.kube = source.kube;
     wait.query.ns = ns ? ns : source_namespace(&source);
     struct wait_target target = {
-        .subject = arena_printf(invocation->arena, "%s in namespace %s", words, wait.query.ns),
+        .subject = arena_printf(invocation->arena, "%s in namespace %s", description, wait.query.ns),
         .ns = wait.query.ns,
         .stable_ms = flag_duration_ms(arguments, FLAG_STABLE_FOR),
         .read = read_app,

@@ -21,10 +21,10 @@ static const struct {
 static const enum style STYLES[] = {
     [READINESS_READY] = STYLE_GREEN, [READINESS_WAITING] = STYLE_YELLOW, [READINESS_FAILED] = STYLE_RED};
 
-size_t wait_count(const struct wait_reading *reading, enum readiness readiness)
+size_t wait_count(const struct wait_poll *poll, enum readiness readiness)
 {
     size_t count = 0;
-    FOR_EACH (item, reading->items)
+    FOR_EACH (item, poll->items)
         count += item->readiness == readiness;
     return count;
 }
@@ -48,15 +48,15 @@ static struct arena *begin_update(struct wait_display *display)
     display->current = !display->current;
     struct arena *arena = &display->arenas[display->current];
     arena_reset(arena);
-    display->said[display->current] = (struct table){.arena = arena};
+    display->printed[display->current] = (struct table){.arena = arena};
     return arena;
 }
 
 /* `text` must be in the update's arena. */
-static bool is_news(struct wait_display *display, const char *text)
+static bool is_new_line(struct wait_display *display, const char *text)
 {
-    table_put(&display->said[display->current], text, display);
-    return !table_get(&display->said[!display->current], text);
+    table_put(&display->printed[display->current], text, display);
+    return !table_get(&display->printed[!display->current], text);
 }
 
 static struct time_text seconds_text(int64_t duration_ms)
@@ -66,18 +66,18 @@ static struct time_text seconds_text(int64_t duration_ms)
 
 static bool all_ready(const struct wait_state *state)
 {
-    return state->reading.items.count > 0 &&
-           wait_count(&state->reading, READINESS_READY) == state->reading.items.count;
+    return state->poll.items.count > 0 &&
+           wait_count(&state->poll, READINESS_READY) == state->poll.items.count;
 }
 
 static const char *tally(const struct wait_state *state, struct arena *arena)
 {
-    if (!state->has_reading)
+    if (!state->has_poll)
         return "no answer from the cluster";
-    if (state->reading.items.count == 0)
+    if (state->poll.items.count == 0)
         return state->result == WAIT_READY ? "none to wait for" : "nothing found";
-    return arena_printf(arena, "%zu of %zu ready", wait_count(&state->reading, READINESS_READY),
-                        state->reading.items.count);
+    return arena_printf(arena, "%zu of %zu ready", wait_count(&state->poll, READINESS_READY),
+                        state->poll.items.count);
 }
 
 static const char *timed_tally(const struct wait_state *state, struct arena *arena)
@@ -103,7 +103,7 @@ static const char *item_text(const struct wait_item *item, struct arena *arena)
 
 static void add_items(struct terminal *terminal, const struct wait_state *state, enum readiness readiness)
 {
-    FOR_EACH (item, state->reading.items) {
+    FOR_EACH (item, state->poll.items) {
         if (item->readiness != readiness)
             continue;
         terminal_move_to(terminal, ITEM_COLUMN);
@@ -155,26 +155,28 @@ static void add_stamped(struct terminal *terminal, const struct wait_state *stat
     terminal_end_line(terminal);
 }
 
-static void add_news(struct wait_display *display, struct terminal *terminal, const struct wait_state *state)
+static void add_changes(struct wait_display *display, struct terminal *terminal,
+                        const struct wait_state *state)
 {
     struct arena *arena = terminal->arena;
-    FOR_EACH (item, state->reading.items) {
+    FOR_EACH (item, state->poll.items) {
         const char *text = item_text(item, arena);
-        if (is_news(display, arena_printf(arena, "%s\n%s", text,
-                                          arena_join(arena, text_list_of(item->explanation), "\n")))) {
+        if (is_new_line(display, arena_printf(arena, "%s\n%s", text,
+                                              arena_join(arena, text_list_of(item->explanation), "\n")))) {
             add_stamped(terminal, state, text);
             FOR_EACH (line, item->explanation)
                 add_stamped(terminal, state, arena_printf(arena, "  %s", *line));
         }
     }
-    bool changed = is_news(display, arena_copy(arena, tally(state, arena)));
-    if (changed || state->held_ms < display->held_ms || state->elapsed_ms - display->spoke_ms >= HEARTBEAT_MS)
+    bool changed = is_new_line(display, arena_copy(arena, tally(state, arena)));
+    if (changed || state->held_ms < display->held_ms ||
+        state->elapsed_ms - display->printed_ms >= HEARTBEAT_MS)
         add_stamped(
             terminal, state,
             arena_printf(arena, "waiting for %s: %s", state->target->subject, timed_tally(state, arena)));
     display->held_ms = state->held_ms;
     if (terminal->text.length)
-        display->spoke_ms = state->elapsed_ms;
+        display->printed_ms = state->elapsed_ms;
 }
 
 /* Progress is not worth failing for. If the output is broken, the result will say so. */
@@ -187,7 +189,7 @@ static void flush(struct buffer *out)
 
 static void warn(struct wait_display *display, const char *text)
 {
-    if (!is_news(display, text))
+    if (!is_new_line(display, text))
         return;
     CLEANUP(buffer_free) struct buffer out = {0};
     erase(display, &out);
@@ -196,16 +198,16 @@ static void warn(struct wait_display *display, const char *text)
     fprintf(stderr, "berth: warning: %s\n", buffer_text(&out));
 }
 
-static void warn_of_reading(struct wait_display *display, const struct wait_state *state, struct arena *arena)
+static void warn_of_poll(struct wait_display *display, const struct wait_state *state, struct arena *arena)
 {
-    FOR_EACH (warning, state->reading.warnings)
+    FOR_EACH (warning, state->poll.warnings)
         warn(display, arena_copy(arena, *warning));
 }
 
 void wait_display_progress(struct wait_display *display, const struct wait_state *state)
 {
     struct arena *arena = begin_update(display);
-    warn_of_reading(display, state, arena);
+    warn_of_poll(display, state, arena);
     if (state->error && !display->live)
         warn(display, arena_printf(arena, "trying again: %s", state->error));
     CLEANUP(terminal_free) struct terminal terminal = terminal_open(arena);
@@ -216,7 +218,7 @@ void wait_display_progress(struct wait_display *display, const struct wait_state
         draw(display, &terminal, &out);
         flush(&out);
     } else if (!display->json) {
-        add_news(display, &terminal, state);
+        add_changes(display, &terminal, state);
         flush(&terminal.text);
     }
 }
@@ -232,7 +234,7 @@ static void write_result(struct buffer *out, const struct wait_state *state, con
     write_integer(&writer, "elapsedMs", state->elapsed_ms);
     write_string(&writer, "error", state->error);
     write_array(&writer, "objects");
-    FOR_EACH (item, state->reading.items) {
+    FOR_EACH (item, state->poll.items) {
         write_object(&writer, NULL);
         write_string(&writer, "kind", item->kind);
         write_string(&writer, "namespace", state->target->ns);
@@ -255,7 +257,7 @@ enum exit_status wait_display_result(struct wait_display *display, const struct 
                                            [WAIT_FAILED] = "Failed",
                                            [WAIT_UNKNOWN] = "Gave up"};
     struct arena *arena = begin_update(display);
-    warn_of_reading(display, state, arena);
+    warn_of_poll(display, state, arena);
     const char *summary =
         arena_printf(arena, "%s after %s waiting for %s: %s.", OPENINGS[state->result],
                      seconds_text(state->elapsed_ms).text, state->target->subject, timed_tally(state, arena));

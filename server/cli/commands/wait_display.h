@@ -8,22 +8,22 @@ enum wait_result { WAIT_GOES_ON, WAIT_READY, WAIT_TIMED_OUT, WAIT_FAILED, WAIT_U
 
 struct wait_state {
     const struct wait_target *target;
-    struct wait_reading reading; /* the last that succeeded */
-    bool has_reading;
+    struct wait_poll poll; /* the last that succeeded */
+    bool has_poll;
     const char *error; /* if the latest one failed */
     int64_t elapsed_ms, held_ms;
     enum wait_result result;
 };
 
-size_t wait_count(const struct wait_reading *reading, enum readiness readiness);
+size_t wait_count(const struct wait_poll *poll, enum readiness readiness);
 
 struct wait_display {
     bool json, live;
     size_t lines_drawn;
-    int64_t spoke_ms, held_ms;
-    /* What was true at the last update and what is true now, each in its arena. Only news is printed. */
+    int64_t printed_ms, held_ms;
+    /* The lines of the last update and of this one, each in its arena. Only changed lines are printed. */
     struct arena arenas[2];
-    struct table said[2];
+    struct table printed[2];
     size_t current;
 };
 

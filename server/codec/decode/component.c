@@ -95,10 +95,10 @@ static void read_status(struct decoder *decoder, struct component *component)
             has_address(status) || (kind == COMPONENT_SERVICE && !field_is(spec, "type", "LoadBalancer"));
 }
 
-bool decode_component(struct arena *arena, struct keeper *keeper, const struct json *document,
+bool decode_component(struct arena *arena, struct interner *interner, const struct json *document,
                       struct component *component, struct error *error)
 {
-    struct decoder decoder = {.arena = arena, .keeper = keeper, .document = document, .error = error};
+    struct decoder decoder = {.arena = arena, .interner = interner, .document = document, .error = error};
     const struct json *metadata = json_get(document, "metadata");
     component->name = read_required_text(&decoder, metadata, "name");
     read_metadata(&decoder, KIND_OTHER, &component->metadata);

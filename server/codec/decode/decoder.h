@@ -2,7 +2,7 @@
  * What the parts of the decoder share.
  *
  * The first error is recorded and decoding goes on with harmless values, so readers need no checks.
- * A keeper compares bytes, padding included: fill zeroed structs field by field, and never assign a padded
+ * An interner compares bytes, padding included: fill zeroed structs field by field, and never assign a padded
  * one.
  */
 #pragma once
@@ -18,7 +18,7 @@ enum { MOST_EXTENDED_RESOURCES = 32, MOST_CLAIM_TEMPLATES = 32 };
 
 struct decoder {
     struct arena *arena;
-    struct keeper *keeper; /* NULL leaves everything in the arena and the document */
+    struct interner *interner; /* NULL leaves everything in the arena and the document */
     const struct json *document;
     const char *ns; /* the object's, kept */
     struct error *error;

@@ -52,15 +52,16 @@ void decoder_expected(struct decoder *decoder, const struct json *value, const c
 
 const char *keep_text(struct decoder *decoder, const char *text)
 {
-    return text && decoder->keeper ? decoder->keeper->keep(decoder->keeper, text, strlen(text) + 1, true)
-                                   : text;
+    return text && decoder->interner
+               ? decoder->interner->keep(decoder->interner, text, strlen(text) + 1, true)
+               : text;
 }
 
 const void *keep_bytes(struct decoder *decoder, const void *bytes, size_t size)
 {
     if (size == 0)
         return NULL;
-    return decoder->keeper ? decoder->keeper->keep(decoder->keeper, bytes, size, false) : bytes;
+    return decoder->interner ? decoder->interner->keep(decoder->interner, bytes, size, false) : bytes;
 }
 
 static const struct json *read_typed(struct decoder *decoder, const struct json *parent, const char *key,

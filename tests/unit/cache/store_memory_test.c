@@ -116,7 +116,7 @@ static void running_out_midway_leaves_nothing_behind(void **state)
     assert_int_equal(store_put(store, KIND_NODE, document, &scratch, &error), STORE_MALFORMED);
     assert_contains(error.text, "Node n1 is too large");
     arena_free(&scratch);
-    /* So many new texts also make the pool itself run out midway. */
+    /* So many new texts also make the intern table itself run out midway. */
     scratch.limit = 0;
     enum store_result result = STORE_NO_MEMORY;
     for (int64_t allowed = 0; result == STORE_NO_MEMORY; allowed++) {

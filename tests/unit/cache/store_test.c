@@ -1,4 +1,4 @@
-#include "server/cache/pool.h"
+#include "server/cache/intern_table.h"
 #include "store_fixture.h"
 
 static struct arena arena;
@@ -115,10 +115,10 @@ static void indexes_kept_by_events_equal_those_built_from_scratch(void **state)
     }
 }
 
-static void the_pool_is_empty_once_all_is_released(void **state)
+static void the_intern_is_empty_once_all_is_released(void **state)
 {
     (void)state;
-    struct pool pool = EMPTY_POOL;
+    struct intern_table table = EMPTY_INTERN_TABLE;
     const struct object *objects[STORE_SLOTS] = {0};
     uint64_t seed = 1;
     for (size_t step = 0; step < 1000; step++) {
@@ -126,20 +126,20 @@ static void the_pool_is_empty_once_all_is_released(void **state)
         const struct object *old = objects[slot];
         const struct json *document =
             store_document(&arena, slot_text(&arena, slot, &seed, (unsigned)step % 7));
-        assert_int_equal(pool_decode(&pool, slot_kind(slot), document, &arena, &objects[slot], &error),
+        assert_int_equal(intern_decode(&table, slot_kind(slot), document, &arena, &objects[slot], &error),
                          STORE_OK);
-        pool_release(&pool, old);
+        intern_release(&table, old);
         arena_reset(&arena);
     }
     const struct object *none;
-    assert_int_equal(pool_decode(&pool, KIND_POD, store_document(&arena, replica("new", "n9", "-1")), &arena,
-                                 &none, &error),
+    assert_int_equal(intern_decode(&table, KIND_POD, store_document(&arena, replica("new", "n9", "-1")),
+                                   &arena, &none, &error),
                      STORE_MALFORMED);
-    assert_true(pool.count > STORE_SLOTS);
+    assert_true(table.count > STORE_SLOTS);
     for (size_t slot = 0; slot < STORE_SLOTS; slot++)
-        pool_release(&pool, objects[slot]);
-    assert_int_equal(pool.count, 0);
-    pool_free(&pool);
+        intern_release(&table, objects[slot]);
+    assert_int_equal(table.count, 0);
+    intern_table_free(&table);
 }
 
 int main(void)
@@ -147,7 +147,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(replicas_share_a_class_and_fill_their_node),
         cmocka_unit_test(indexes_kept_by_events_equal_those_built_from_scratch),
-        cmocka_unit_test(the_pool_is_empty_once_all_is_released),
+        cmocka_unit_test(the_intern_is_empty_once_all_is_released),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,15 +10,15 @@
 #define NOW (20000 * DAY)
 
 static const char *const HOSTS[] = {"berth.berth-system.svc", "::1", "berth.example.com"};
-static const struct cert_set_order ORDER = {{900 * DAY, 90 * DAY}, HOSTS, 2, NULL, NOW};
+static const struct cert_request ORDER = {{900 * DAY, 90 * DAY}, HOSTS, 2, NULL, NOW};
 
 /* Takes steps as replicas would whose bundle has been trusted that long, and counts them. */
-static int settle(struct cert_set *set, struct cert_set_order order, int64_t trusted_ms)
+static int settle(struct cert_set *set, struct cert_request order, int64_t trusted_ms)
 {
     for (int steps = 0;; steps++) {
-        struct renewal_facts facts = cert_set_examine(set, &order);
-        facts.trusted_ms = trusted_ms;
-        enum renewal_step step = renewal_decide(&facts, order.lifetimes, order.now_ms);
+        struct renewal_state given = cert_set_examine(set, &order);
+        given.trusted_ms = trusted_ms;
+        enum renewal_step step = renewal_decide(&given, order.lifetimes, order.now_ms);
         if (step == RENEW_NOTHING)
             return steps;
         assert_true(steps < 5);
@@ -34,12 +34,12 @@ static bool trusts(const struct cert_set *set, const char *certificate)
     return trusted;
 }
 
-static void trust_overlaps_when_the_authority_changes(void **state)
+static void trust_overlaps_when_the_ca_changes(void **state)
 {
     (void)state;
     struct cert_set set = {0};
     assert_int_equal(settle(&set, ORDER, 0), 1);
-    struct cert_set_order later = ORDER;
+    struct cert_request later = ORDER;
     later.now_ms += 850 * DAY;
     assert_int_equal(settle(&set, later, 0), 2);
     assert_int_equal(cert_set_examine(&set, &later).serving.until_ms, NOW + 900 * DAY);
@@ -65,10 +65,8 @@ static void a_new_start_keeps_what_clients_trust_unless_it_expired(void **state)
     settle(&lost, ORDER, 0);
     for (int64_t days = 899; days <= 900; days++) {
         struct cert_set set = {0};
-        settle(
-            &set,
-            (struct cert_set_order){ORDER.lifetimes, HOSTS, 1, lost.authority.certificate, NOW + days * DAY},
-            0);
+        settle(&set, (struct cert_request){ORDER.lifetimes, HOSTS, 1, lost.ca.certificate, NOW + days * DAY},
+               0);
         assert_int_equal(trusts(&set, lost.serving.certificate), days < 900);
         cert_set_free(&set);
     }
@@ -79,7 +77,7 @@ static void replicas_with_different_hosts_come_to_rest(void **state)
 {
     (void)state;
     struct cert_set set = {0};
-    struct cert_set_order other = {ORDER.lifetimes, &HOSTS[2], 1, NULL, NOW};
+    struct cert_request other = {ORDER.lifetimes, &HOSTS[2], 1, NULL, NOW};
     settle(&set, ORDER, 0);
     assert_int_equal(settle(&set, other, 0), 1);
     assert_int_equal(settle(&set, ORDER, 0), 0);
@@ -98,15 +96,14 @@ static void any_damage_is_repaired(void **state)
                             "",
                             "-----BEGIN CERTIFICATE-----\nAAAA",
                             stranger.serving.certificate,
-                            stranger.authority.certificate,
-                            stranger.authority.key};
+                            stranger.ca.certificate,
+                            stranger.ca.key};
     for (uint64_t round = 1; round <= 15; round++) {
         uint64_t seed = round;
         struct cert_set set = {0};
         settle(&set, ORDER, 0);
-        char **fields[] = {
-            &set.authority.certificate, &set.authority.key, &set.next.certificate, &set.next.key,
-            &set.serving.certificate,   &set.serving.key,   &set.previous};
+        char **fields[] = {&set.ca.certificate,      &set.ca.key,      &set.next.certificate, &set.next.key,
+                           &set.serving.certificate, &set.serving.key, &set.previous};
         for (int64_t left = random_between(&seed, 1, 3); left > 0; left--) {
             char **field = fields[random_between(&seed, 0, ROWS(fields) - 1)];
             const char *text = damage[random_between(&seed, 0, ROWS(damage) - 1)];
@@ -128,7 +125,7 @@ static void any_damage_is_repaired(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(trust_overlaps_when_the_authority_changes),
+        cmocka_unit_test(trust_overlaps_when_the_ca_changes),
         cmocka_unit_test(a_new_start_keeps_what_clients_trust_unless_it_expired),
         cmocka_unit_test(replicas_with_different_hosts_come_to_rest),
         cmocka_unit_test(any_damage_is_repaired),

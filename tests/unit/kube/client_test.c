@@ -34,7 +34,7 @@ static void the_first_definition_wins_and_paths_follow_their_file(void **state)
     assert_null(access.token.text);
     assert_null(access.ns);
     assert_string_equal(access.token.file, test_path("one/t").text);
-    assert_string_equal(access.authority.file, test_path("two/ca.crt").text);
+    assert_string_equal(access.ca.file, test_path("two/ca.crt").text);
     assert_true(access_find(&arena, NULL, "d", &access, &error));
     assert_string_equal(access.ns, "shop");
     assert_false(access_find(&arena, first.text, NULL, &access, &error));

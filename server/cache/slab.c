@@ -1,4 +1,4 @@
-#include "server/cache/pool_cells.h"
+#include "server/cache/slab.h"
 
 #include <stdlib.h>
 
@@ -16,27 +16,27 @@ static size_t class_of(size_t size)
     return (size - 1) / CELL_STEP;
 }
 
-static void *carve(struct cells *cells, size_t size)
+static void *take_from_chunk(struct slab *slab, size_t size)
 {
-    if (size > cells->left) {
-        char *chunk = arena_try_alloc(&cells->chunks, CHUNK);
+    if (size > slab->left) {
+        char *chunk = arena_try_alloc(&slab->chunks, CHUNK);
         if (!chunk)
             return NULL;
         ASAN_POISON_MEMORY_REGION(chunk, CHUNK);
-        cells->next = chunk;
-        cells->left = CHUNK;
+        slab->next = chunk;
+        slab->left = CHUNK;
     }
-    cells->next += size;
-    cells->left -= size;
-    return cells->next - size;
+    slab->next += size;
+    slab->left -= size;
+    return slab->next - size;
 }
 
-void *cells_take(struct cells *cells, size_t size)
+void *slab_take(struct slab *slab, size_t size)
 {
     if (size > LARGEST_CELL)
         return malloc(size);
-    void **unused = &cells->unused[class_of(size)];
-    void **cell = *unused ? *unused : carve(cells, (class_of(size) + 1) * CELL_STEP);
+    void **unused = &slab->unused[class_of(size)];
+    void **cell = *unused ? *unused : take_from_chunk(slab, (class_of(size) + 1) * CELL_STEP);
     if (!cell)
         return NULL;
     ASAN_UNPOISON_MEMORY_REGION(cell, size);
@@ -45,18 +45,18 @@ void *cells_take(struct cells *cells, size_t size)
     return cell;
 }
 
-void cells_return(struct cells *cells, void *cell, size_t size)
+void slab_return(struct slab *slab, void *cell, size_t size)
 {
     if (size > LARGEST_CELL) {
         free(cell);
         return;
     }
-    *(void **)cell = cells->unused[class_of(size)];
-    cells->unused[class_of(size)] = cell;
+    *(void **)cell = slab->unused[class_of(size)];
+    slab->unused[class_of(size)] = cell;
     ASAN_POISON_MEMORY_REGION(cell, size);
 }
 
-void cells_free(struct cells *cells)
+void slab_free(struct slab *slab)
 {
-    arena_free(&cells->chunks);
+    arena_free(&slab->chunks);
 }

@@ -1,11 +1,11 @@
-/* Puts one kind of a live cluster into a cache. */
+/* Puts one kind of a live cluster into a cache, as client-go's Reflector does. */
 #pragma once
 
 #include "server/cache/cache_state.h"
 #include "server/cache/listing.h"
 #include "server/cache/progress.h"
 
-struct filler {
+struct reflector {
     struct cache *cache;
     enum kind kind;
     struct collection collection;
@@ -13,11 +13,11 @@ struct filler {
     bool incomplete;           /* since the last list, something that any verdict may rest on was left out */
 };
 
-/* The filler must not move afterwards. */
-void filler_init(struct filler *filler, struct cache *cache, enum kind kind);
-/* The collection's `take`, with the filler as its context. */
-bool filler_take(void *context, enum event_type type, const struct json *object, struct arena *scratch,
-                 struct error *error) MUST_USE;
+/* The reflector must not move afterwards. */
+void reflector_init(struct reflector *reflector, struct cache *cache, enum kind kind);
+/* The collection's `take`, with the reflector as its context. */
+bool reflector_take(void *context, enum event_type type, const struct json *object, struct arena *scratch,
+                    struct error *error) MUST_USE;
 
 /* A watch that has not ended this long after its time is taken to hang. */
 #define OVERDUE_MS (2 * SECOND_MS)
@@ -25,7 +25,7 @@ bool filler_take(void *context, enum event_type type, const struct json *object,
 #define FIRST_WATCH_MS SECOND_MS
 
 /* Lists the kind in place. After LISTED, what is gone is gone from the store, and the kind is current. */
-enum listing filler_list(struct filler *filler, struct error *error);
+enum list_result reflector_list(struct reflector *reflector, struct error *error);
 /* For a kind that is not served, and for one that may not be read. */
-void filler_set_absent(struct filler *filler);
-void filler_set_unreadable(struct filler *filler, const struct error *cause);
+void reflector_set_absent(struct reflector *reflector);
+void reflector_set_unreadable(struct reflector *reflector, const struct error *cause);
