@@ -20,6 +20,9 @@ enum list_result list_kind(struct collection *collection, struct error *error)
     if (kube_list(collection, error))
         return LISTED;
     int status = collection->status;
+    /* Most verdicts need none of the later kinds, so one that this server lacks must not hold them all up. */
+    if (collection->kind->added_later && !collection->kind->optional && status == KUBE_NOT_FOUND)
+        return LISTING_UNREADABLE;
     if (!collection->kind->optional)
         return status == KUBE_FORBIDDEN ? LISTING_UNREADABLE : LISTING_FAILED;
     if (status == KUBE_NOT_FOUND || (status == KUBE_FORBIDDEN && api_is_absent(collection)))
