@@ -9,11 +9,8 @@ const char *mode_name(enum mode mode)
 
 bool mode_parse(const char *text, enum mode *mode)
 {
-    for (size_t i = 0; i < COUNT_OF(MODE_NAMES); i++) {
-        if (text_equal(text, MODE_NAMES[i])) {
-            *mode = (enum mode)i;
-            return true;
-        }
-    }
-    return false;
+    int index = text_index(TEXT_LIST(MODE_NAMES), text);
+    if (index >= 0)
+        *mode = (enum mode)index;
+    return index >= 0;
 }

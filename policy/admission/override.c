@@ -30,8 +30,8 @@ struct override override_read(label_set annotations, const char *holder, int64_t
     const char *reason = label_value(annotations, REASON_KEY);
     return (struct override){
         .state = OVERRIDE_ACTIVE,
-        .until = arena_printf(arena, "%s", timestamp_format(until_ms).text),
-        .reason = reason ? arena_text(arena, reason, strlen(reason)) : NULL,
+        .until = arena_copy(arena, timestamp_format(until_ms).text),
+        .reason = arena_copy(arena, reason),
     };
 }
 

@@ -1,5 +1,6 @@
 #include "policy/base/timestamp.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
@@ -47,16 +48,11 @@ struct civil_date date_from_days(int64_t days)
     return date;
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* Reads exactly `digits` digits, then one of `separators` if any are given. */
 static bool read_field(const char **at, int digits, const char *separators, int *value)
 {
     for (*value = 0; digits > 0; digits--, ++*at) {
-        if (!is_digit(**at))
+        if (!isdigit((unsigned char)**at))
             return false;
         *value = 10 * *value + (**at - '0');
     }
@@ -67,9 +63,9 @@ static bool read_field(const char **at, int digits, const char *separators, int 
 static int64_t read_fraction(const char **at, int64_t unit)
 {
     int64_t numerator = 0, denominator = 1;
-    if (**at != '.' || !is_digit((*at)[1]))
+    if (**at != '.' || !isdigit((unsigned char)(*at)[1]))
         return 0;
-    for (++*at; is_digit(**at); ++*at) {
+    for (++*at; isdigit((unsigned char)**at); ++*at) {
         if (denominator < 1000000000) {
             numerator = 10 * numerator + (**at - '0');
             denominator *= 10;
@@ -169,7 +165,7 @@ bool duration_parse(const char *text, int64_t *duration_ms)
         const char *end = skip_spaces(number + strspn(number, "0123456789."));
         int64_t unit = number == first && !*end ? SECOND_MS : read_unit(&end);
         int64_t whole = 0;
-        for (; is_digit(*at); at++)
+        for (; isdigit((unsigned char)*at); at++)
             whole = saturating_add(saturating_multiply(whole, 10), *at - '0');
         total = saturating_add(total, saturating_multiply(whole, unit) + read_fraction(&at, unit));
         if (!unit || at == number || *at == '.')

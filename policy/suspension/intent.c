@@ -285,5 +285,5 @@ const char *deadline_format(const struct suspension_rules *rules, const struct z
 {
     if (suspension_takes_over(rules))
         return deadline_format_rfc822(arena, zone, time_ms);
-    return arena_printf(arena, "%s", timestamp_format(time_ms + SECOND_MS - 1).text);
+    return arena_copy(arena, timestamp_format(time_ms + SECOND_MS - 1).text);
 }

@@ -219,7 +219,7 @@ static void plan_restored(struct suspension_planner *planner, const struct names
     const char *note = suspension_value(question->rules, ns->metadata.annotations, OBSERVED_KEY);
     plan->note = step_on(STEP_NOTE, &ns->object, &ns->metadata, "nothing is left to restore", arena);
     APPEND(arena, plan->note.edits,
-           {suspension_key(question->rules, RESTORED_KEY, arena), arena_printf(arena, "%s", note)});
+           {suspension_key(question->rules, RESTORED_KEY, arena), arena_copy(arena, note)});
 }
 
 static void plan_namespace(struct suspension_planner *planner, const struct namespace_status *status)

@@ -76,7 +76,7 @@ struct subject subject_read(const struct review *review, const struct cluster *c
     if (change.desired && update)
         change.current = decode(review, review->old_object, arena, &error);
     if (!change.desired || (update && !change.current))
-        return unreadable(arena_text(arena, error.text, strlen(error.text)));
+        return unreadable(arena_copy(arena, error.text));
     int64_t stated = change.desired->metadata.generation;
     int64_t next = (update && live ? live->metadata.generation : 0) + 1;
     return (struct subject){.change = change, .generation = stated > 0 ? stated : next};

@@ -2,11 +2,11 @@
 
 #include "policy/base/timestamp.h"
 
-bool entry_read_time(const struct json *object, const char *key, struct log_entry *entry, struct error *error)
+bool entry_read_time(const struct json *object, const char *key, struct log_entry *entry)
 {
-    const char *text = json_string(json_get(object, key));
+    const char *text = json_get_string(object, key);
     return (text && timestamp_parse(text, &entry->record.time_ms)) ||
-           error_set(error, "%s is missing or not an RFC 3339 time", key);
+           error_set(entry->error, "%s is missing or not an RFC 3339 time", key);
 }
 
 bool entry_read_choice(const char *key, const char *value, text_list names, uint8_t *choice,

@@ -12,11 +12,6 @@
 
 enum { CREATED = 201, FIRST_FAILURE = 300, TOO_MANY_REQUESTS = 429 };
 
-static const char *text_at(const struct json *event, const char *path)
-{
-    return json_string(json_at(event, path));
-}
-
 static const char *first_of(const char *text, const char *fallback)
 {
     return text && text[0] ? text : fallback;
@@ -24,7 +19,7 @@ static const char *first_of(const char *text, const char *fallback)
 
 static const char *annotation(const struct json *event, const char *key)
 {
-    return json_string(json_get(json_get(event, "annotations"), key));
+    return json_get_string(json_get(event, "annotations"), key);
 }
 
 static bool failed_open(const struct json *event)
@@ -54,22 +49,22 @@ static void read_request(const struct json *event, struct log_entry *entry)
 {
     struct audit_record *record = &entry->record;
     struct details *details = &entry->details;
-    entry->audit_id = first_of(text_at(event, "auditID"), "");
+    entry->audit_id = first_of(json_string_at(event, "auditID"), "");
     entry->object_uid = annotation(event, ANNOTATION("objectUid"));
     entry->template = annotation(event, ANNOTATION("template"));
     /* A webhook is told of the impersonated user only. */
-    record->user =
-        first_of(text_at(event, "impersonatedUser.username"), first_of(text_at(event, "user.username"), ""));
-    record->ns = first_of(text_at(event, "objectRef.namespace"), "");
-    record->dry_run = asks_for_dry_run(text_at(event, "requestURI"));
+    record->user = first_of(json_string_at(event, "impersonatedUser.username"),
+                            first_of(json_string_at(event, "user.username"), ""));
+    record->ns = first_of(json_string_at(event, "objectRef.namespace"), "");
+    record->dry_run = asks_for_dry_run(json_string_at(event, "requestURI"));
     details->uid = first_of(annotation(event, ANNOTATION("uid")), entry->audit_id);
-    details->kind = kind_of(text_at(event, "objectRef.resource"));
-    details->name =
-        first_of(annotation(event, ANNOTATION("name")), first_of(text_at(event, "objectRef.name"), ""));
-    details->subresource = text_at(event, "objectRef.subresource");
+    details->kind = kind_of(json_string_at(event, "objectRef.resource"));
+    details->name = first_of(annotation(event, ANNOTATION("name")),
+                             first_of(json_string_at(event, "objectRef.name"), ""));
+    details->subresource = json_string_at(event, "objectRef.subresource");
 }
 
-static void read_response(const struct json *event, struct arena *arena, struct log_entry *entry)
+static void read_response(const struct json *event, struct log_entry *entry)
 {
     int64_t code, seconds;
     if (!json_integer(json_at(event, "responseStatus.code"), &code))
@@ -77,13 +72,13 @@ static void read_response(const struct json *event, struct arena *arena, struct 
     if (json_integer(json_at(event, "responseStatus.details.retryAfterSeconds"), &seconds) && seconds >= 0)
         entry->record.amount = saturating_multiply(seconds, SECOND_MS);
     /* A server-side apply is a patch even when it creates. */
-    bool creates = text_equal(text_at(event, "verb"), "create") || code == CREATED;
+    bool creates = text_equal(json_string_at(event, "verb"), "create") || code == CREATED;
     entry->details.operation = creates ? "CREATE" : "UPDATE";
 
     /* Any other failure's message may quote the object. The denial may be that of a later review. */
-    const char *message = text_at(event, "responseStatus.message");
+    const char *message = json_string_at(event, "responseStatus.message");
     if (text_starts_with(message, DENIAL)) {
-        entry->details.reasons = entry_split_lines(message + strlen(DENIAL), arena);
+        entry->details.reasons = entry_split_lines(message + strlen(DENIAL), entry->arena);
         entry->record.answer = code == TOO_MANY_REQUESTS ? DECISION_DELAYED : DECISION_REFUSED;
     }
     entry->record.has_event = true;
@@ -109,22 +104,19 @@ static bool read_annotations(const struct json *event, struct audit_record *reco
     return true;
 }
 
-enum parse_result entry_from_api_event(const struct json *event, struct arena *arena, struct log_entry *entry,
-                                       struct error *error)
+enum parse_result entry_from_api_event(const struct json *event, struct log_entry *entry)
 {
-    const char *stage = text_at(event, "stage");
+    const char *stage = json_string_at(event, "stage");
     bool answered = annotation(event, ANNOTATION("verdict")), unanswered = failed_open(event);
     if (!(text_equal(stage, "ResponseComplete") || text_equal(stage, "Panic")) || !(answered || unanswered))
         return PARSED_FOREIGN;
-    *entry = (struct log_entry){.record = {.type = RECORD_API_EVENT,
-                                           .amount = -1,
-                                           .answer = DECISION_FAILED_OPEN,
-                                           .verdict = VERDICT_UNKNOWN}};
-    if (!entry_read_time(event, "requestReceivedTimestamp", entry, error) ||
-        (answered && !read_annotations(event, &entry->record, error)))
+    entry->record = (struct audit_record){
+        .type = RECORD_API_EVENT, .amount = -1, .answer = DECISION_FAILED_OPEN, .verdict = VERDICT_UNKNOWN};
+    if (!entry_read_time(event, "requestReceivedTimestamp", entry) ||
+        (answered && !read_annotations(event, &entry->record, entry->error)))
         return PARSED_BAD;
     read_request(event, entry);
-    read_response(event, arena, entry);
+    read_response(event, entry);
     entry_finish_review(entry, annotation(event, ANNOTATION("change")));
     return PARSED_GOOD;
 }

@@ -146,10 +146,7 @@ static void end_rollout(struct join *join)
     join->rollout_ended = false;
 }
 
-/*
- * A stall remains the outcome even if someone later made room or gave up: the prediction was still
- * right.
- */
+/* A stall remains the outcome even if someone later made room or gave up: the prediction held. */
 static void add_outcome(struct join *join, const struct audit_record *outcome)
 {
     struct joined *rollout = &join->rollout;

@@ -77,11 +77,11 @@ static void keep(struct log_reader *reader, const struct json *document, struct 
 
 static void read_document(struct log_reader *reader, const struct json *document)
 {
-    struct log_entry entry;
     struct error error;
-    enum parse_result parsed = entry_from_berth(document, &reader->scratch, &entry, &error);
+    struct log_entry entry = {&reader->scratch, .error = &error};
+    enum parse_result parsed = entry_from_berth(document, &entry);
     if (parsed == PARSED_FOREIGN)
-        parsed = entry_from_api_event(document, &reader->scratch, &entry, &error);
+        parsed = entry_from_api_event(document, &entry);
     if (parsed == PARSED_GOOD)
         keep(reader, document, &entry);
     else if (parsed == PARSED_BAD)

@@ -1,4 +1,4 @@
-/* Keeps glibc from holding on to memory that large reviews have freed. Other C libraries need no help. */
+/* Keeps glibc from holding on to memory that large reviews have freed. */
 #pragma once
 
 /* Before the first thread. glibc would make eight heaps for each core, each with its own slack. */

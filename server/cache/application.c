@@ -74,15 +74,15 @@ static bool add_other_kind(const struct search *search, const char *group, const
     if (*group && is_path_text(group) &&
         !get(search, arena_printf(search->arena, "/apis/%s", group), &document))
         return error_prefix(search->error, "cannot look up the API group %s", group);
-    const char *version = *group ? json_string(json_at(document, "preferredVersion.groupVersion")) : "v1";
+    const char *version = *group ? json_string_at(document, "preferredVersion.groupVersion") : "v1";
     if (!is_path_text(version))
         return true;
     if (!get(search, arena_printf(search->arena, "/%s/%s", *group ? "apis" : "api", version), &document))
         return error_prefix(search->error, "cannot look up the kinds of %s", version);
     JSON_FOR_EACH (resource, json_get(document, "resources")) {
-        struct kind_info info = {name, version, json_string(json_get(resource, "name")),
+        struct kind_info info = {name, version, json_get_string(resource, "name"),
                                  .namespaced = json_is_true(json_get(resource, "namespaced"))};
-        if (text_equal(json_string(json_get(resource, "kind")), name) && is_path_text(info.plural) &&
+        if (text_equal(json_get_string(resource, "kind"), name) && is_path_text(info.plural) &&
             !strchr(info.plural, '/'))
             return add_kind(search, &info, COMPONENT_OTHER);
     }
@@ -115,14 +115,14 @@ bool application_read(const struct app_query *query, int64_t deadline_ms, struct
     const struct json *kinds = json_at(application, "spec.componentKinds");
     bool listed[COMPONENT_OTHER + 1] = {0};
     JSON_FOR_EACH (entry, kinds)
-        listed[component_kind_named(group_of(&search, entry), json_string(json_get(entry, "kind")))] = true;
+        listed[component_kind_named(group_of(&search, entry), json_get_string(entry, "kind"))] = true;
     for (enum component_kind kind = 0; kind < COMPONENT_OTHER; kind++)
         if ((listed[kind] || !json_first(kinds)) && !add_kind(&search, &COMPONENT_KINDS[kind], kind))
             return false;
 
     /* Other kinds are always ready, so Secrets and the like are read only to learn that anything exists. */
     JSON_FOR_EACH (entry, kinds) {
-        const char *group = group_of(&search, entry), *name = json_string(json_get(entry, "kind"));
+        const char *group = group_of(&search, entry), *name = json_get_string(entry, "kind");
         if (name && component_kind_named(group, name) == COMPONENT_OTHER && !found_something(&search) &&
             !add_other_kind(&search, group, name))
             return false;

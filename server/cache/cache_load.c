@@ -22,7 +22,7 @@ static void note_if_misspelt(struct snapshot_load *load, const struct json *obje
     struct error slip;
     if (decode_check_foreign(object, &slip) || load->misspelt++)
         return;
-    const char *name = json_string(json_at(object, "metadata.name"));
+    const char *name = json_string_at(object, "metadata.name");
     error_prefix(&slip, "%.253s", name ? name : "one without a name");
     load->first_misspelt = slip;
 }
@@ -31,12 +31,12 @@ static void note_if_misspelt(struct snapshot_load *load, const struct json *obje
 static void note_times(struct cache *cache, const struct json *object)
 {
     int64_t time_ms;
-    const char *text = json_string(json_at(object, "metadata.creationTimestamp"));
+    const char *text = json_string_at(object, "metadata.creationTimestamp");
     if (text && timestamp_parse(text, &time_ms))
         cache->newest_ms = max64(cache->newest_ms, time_ms);
     JSON_FOR_EACH (condition, json_at(object, "status.conditions")) {
-        text = json_string(json_get(condition, "lastHeartbeatTime"));
-        text = text ? text : json_string(json_get(condition, "lastTransitionTime"));
+        text = json_get_string(condition, "lastHeartbeatTime");
+        text = text ? text : json_get_string(condition, "lastTransitionTime");
         if (text && timestamp_parse(text, &time_ms))
             cache->newest_ms = max64(cache->newest_ms, time_ms);
     }
@@ -73,14 +73,14 @@ static bool load_list(void *context, const struct json *list, struct error *erro
     struct cache *cache = load->cache;
     const struct json *annotations = json_at(list, "metadata.annotations");
     load->has_content = true;
-    load->unreadable |= kinds_named(json_string(json_get(annotations, SNAPSHOT_UNREADABLE_KEY)));
-    cache->recorded |= kinds_named(json_string(json_get(annotations, SNAPSHOT_KINDS_KEY)));
+    load->unreadable |= kinds_named(json_get_string(annotations, SNAPSHOT_UNREADABLE_KEY));
+    cache->recorded |= kinds_named(json_get_string(annotations, SNAPSHOT_KINDS_KEY));
 
-    const char *schema = json_string(json_get(annotations, SNAPSHOT_SCHEMA_KEY));
+    const char *schema = json_get_string(annotations, SNAPSHOT_SCHEMA_KEY);
     if (schema && !text_equal(schema, SNAPSHOT_SCHEMA))
         return error_set(error, "%s is \"%s\", but this version reads %s", SNAPSHOT_SCHEMA_KEY, schema,
                          SNAPSHOT_SCHEMA);
-    const char *expected_nodes = json_string(json_get(annotations, NODES_RECORD_KEY));
+    const char *expected_nodes = json_get_string(annotations, NODES_RECORD_KEY);
     if (expected_nodes) {
         buffer_clear(&cache->saved_expected_nodes);
         buffer_add(&cache->saved_expected_nodes, expected_nodes);

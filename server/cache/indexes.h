@@ -1,5 +1,4 @@
-/* Keeps a `struct cluster` in step with the interned objects that come and go. The caller does the locking.
- */
+/* Keeps the indexes of a `struct cluster` in step with its objects. The caller does the locking. */
 #pragma once
 
 #include "policy/cluster/cluster.h"

@@ -2,7 +2,9 @@
 
 enum { LIST_ATTEMPTS = 3 };
 
-/* The server checks permissions first, so it answers 403 even for an API that it lacks. Anyone may ask this.
+/*
+ * The server checks permissions first, so it answers 403 even for an API that it lacks. Discovery needs
+ * no permission.
  */
 static bool api_is_absent(const struct collection *collection)
 {

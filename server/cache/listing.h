@@ -22,7 +22,9 @@ static inline bool kind_is_essential(enum kind kind)
     return kind == KIND_NODE || kind == KIND_POD;
 }
 
-/* A role made for an earlier release lacks the later kinds. A verdict that needs one of those says so itself.
+/*
+ * A role made for an earlier release lacks the later kinds. A verdict that needs one of those says so
+ * itself.
  */
 static inline enum log_level missing_permission_level(enum kind kind)
 {

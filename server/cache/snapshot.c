@@ -9,6 +9,7 @@
 #include "server/cache/listing.h"
 #include "server/cache/progress.h"
 #include "server/cache/snapshot_redact.h"
+#include "server/document/string_object.h"
 #include "server/records/nodes_record.h"
 
 struct saving {
@@ -90,14 +91,11 @@ static bool finish(struct saving *saving, int64_t started_ms, struct error *erro
     struct writer writer = {.out = &saving->text};
     buffer_add(&saving->text, "\n],");
     write_object(&writer, "metadata");
-    write_object(&writer, "annotations");
-    write_string(&writer, SNAPSHOT_SCHEMA_KEY, SNAPSHOT_SCHEMA);
-    write_string(&writer, SNAPSHOT_TIME_KEY, timestamp_format(started_ms).text);
-    write_optional_string(&writer, NODES_RECORD_KEY, saving->nodes_record);
-    write_string(&writer, SNAPSHOT_KINDS_KEY, buffer_text(&saving->read));
-    if (saving->unreadable.length)
-        write_string(&writer, SNAPSHOT_UNREADABLE_KEY, buffer_text(&saving->unreadable));
-    write_object_end(&writer);
+    struct time_text taken = timestamp_format(started_ms);
+    WRITE_STRINGS(&writer, "annotations", {SNAPSHOT_SCHEMA_KEY, SNAPSHOT_SCHEMA},
+                  {SNAPSHOT_TIME_KEY, taken.text}, {NODES_RECORD_KEY, saving->nodes_record},
+                  {SNAPSHOT_KINDS_KEY, buffer_text(&saving->read)},
+                  {SNAPSHOT_UNREADABLE_KEY, saving->unreadable.bytes});
     write_object_end(&writer);
     buffer_add(&saving->text, "}\n");
     if (saving->text.failed || saving->unreadable.failed || saving->read.failed)

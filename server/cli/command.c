@@ -178,8 +178,7 @@ bool command_wants_json(const struct invocation *invocation)
 
 enum exit_status command_failed(const struct error *error)
 {
-    log_write(LOG_ERROR, "%s", error->text);
-    return EXIT_BAD_INPUT;
+    return command_error("%s", error->text);
 }
 
 bool command_configure(struct arena *arena, const struct arguments *arguments, struct config *config,
@@ -205,10 +204,8 @@ bool command_configure(struct arena *arena, const struct arguments *arguments, s
 
 enum exit_status output_print(const struct buffer *text, enum exit_status status)
 {
-    if (text->failed) {
-        log_write(LOG_ERROR, "out of memory for the output");
-        return EXIT_BAD_INPUT;
-    }
+    if (text->failed)
+        return command_error("out of memory for the output");
     if (fwrite(buffer_text(text), 1, text->length, stdout) == text->length && fflush(stdout) == 0)
         return status;
     if (errno != EPIPE) /* a reader such as `head` has seen enough */

@@ -52,6 +52,8 @@ bool command_wants_json(const struct invocation *invocation);
 
 /* Logs the error and gives EXIT_BAD_INPUT. */
 enum exit_status command_failed(const struct error *error);
+/* The same, with the cause as for printf. */
+#define command_error(...) (log_write(LOG_ERROR, __VA_ARGS__), EXIT_BAD_INPUT)
 
 /* Reads --config into the arena, and lets the flags override it. */
 bool command_configure(struct arena *arena, const struct arguments *arguments, struct config *config,

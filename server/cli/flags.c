@@ -28,12 +28,6 @@ static bool is_duration(const char *value)
     return duration_parse(value, &duration_ms);
 }
 
-static bool is_waking_time(const char *value)
-{
-    int64_t duration_ms;
-    return duration_parse(value, &duration_ms) && duration_ms >= SECOND_MS;
-}
-
 static bool is_output_format(const char *value)
 {
     return reporter_named(value) != NULL;
@@ -50,12 +44,6 @@ static bool is_object_name(const char *value)
 {
     size_t length = strspn(value, "abcdefghijklmnopqrstuvwxyz0123456789-.");
     return !value[length] && length <= 253 && !strchr("-.", value[0]) && !strchr("-.", value[length - 1]);
-}
-
-static bool is_interval(const char *value)
-{
-    int64_t duration_ms;
-    return duration_parse(value, &duration_ms) && duration_ms >= 10;
 }
 
 static bool is_selector(const char *value)
@@ -107,7 +95,7 @@ const struct flag_info FLAGS[FLAG_COUNT] = {
     [FLAG_STABLE_FOR] = {"stable-for", .placeholder = "TIME", "how long all must stay ready", "30s",
                          DURATION_CHOICES, is_duration},
     [FLAG_INTERVAL] = {"interval", .placeholder = "TIME", "the pause between two readings", "2s",
-                       "a duration of at least 10ms, such as 2s", is_interval},
+                       "a duration of at least 10ms, such as 2s", is_duration, .least_ms = 10},
     [FLAG_SINCE] = {"since", .placeholder = "TIME", "from this time, date or age, such as 24h",
                     .choices = MOMENT_CHOICES, is_moment},
     [FLAG_UNTIL] = {"until", .placeholder = "TIME", "before this time, date or age",
@@ -159,7 +147,8 @@ const struct flag_info FLAGS[FLAG_COUNT] = {
     [FLAG_LOG_LEVEL] = {"log-level", .placeholder = "LEVEL", LOG_LEVEL_CHOICES " (default info)",
                         .choices = LOG_LEVEL_CHOICES, .accepts = is_log_level},
     [FLAG_FOR] = {"for", .placeholder = "DURATION", "suspend it again after this long",
-                  .choices = "a duration of at least 1s, such as 90m or 2h", .accepts = is_waking_time},
+                  .choices = "a duration of at least 1s, such as 90m or 2h", .accepts = is_duration,
+                  .least_ms = SECOND_MS},
     [FLAG_NAMESPACE] = {"namespace", 'n', .placeholder = "NAME", "the namespace, as described above",
                         .choices = "at most 63 lower-case letters, digits and inner hyphens",
                         .accepts = is_namespace},
@@ -203,7 +192,9 @@ static bool parse_flag(struct parser *parser, const struct argv_token *token)
         return error_set(parser->error, "%s needs a value", token->text);
     if (!info->placeholder && !switch_parse(value, &on))
         return error_set(parser->error, "%s is \"%s\": use true or false", token->text, value);
-    if (info->values ? !text_listed(*info->values, value) : info->accepts && !info->accepts(value))
+    int64_t duration_ms;
+    if ((info->values ? !text_listed(*info->values, value) : info->accepts && !info->accepts(value)) ||
+        (info->least_ms && duration_parse(value, &duration_ms) && duration_ms < info->least_ms))
         return error_set(parser->error, "%s is \"%s\": use %s", token->text, value, info->choices);
 
     text_vector *values = &parser->arguments->values[flag];

@@ -64,6 +64,7 @@ struct flag_info {
     const char *fallback;
     const char *choices; /* for the error when `accepts` says no */
     bool (*accepts)(const char *value);
+    int64_t least_ms;        /* for a duration */
     const text_list *values; /* in place of `accepts`: all that it takes */
 };
 extern const struct flag_info FLAGS[FLAG_COUNT];

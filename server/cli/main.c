@@ -3,11 +3,10 @@
 #include "server/cli/complete.h"
 #include "server/cli/help.h"
 
-static enum exit_status misused(struct error *error, const struct command *command)
+static enum exit_status misused(const char *cause, const struct command *command)
 {
-    error_set(error, "%s (see `berth %s%s--help`)", error->text, command ? command->name : "",
-              command ? " " : "");
-    return command_failed(error);
+    return command_error("%s (see `berth %s%s--help`)", cause, command ? command->name : "",
+                         command ? " " : "");
 }
 
 /* The second word of the command's name, "" if it has only one, or NULL if the first is not `word`. */
@@ -95,26 +94,21 @@ static enum exit_status dispatch(struct invocation *invocation, text_list given)
     const char *name = positional.count > 0 ? positional.items[0] : NULL;
     const struct command *command = command_named(positional, &invocation->operands);
     const char *seconds = name && !command ? second_words(invocation->arena, name) : NULL;
-    if (seconds && !*seconds) {
-        error_set(&error, "unknown command \"%s\"", name);
-        return misused(&error, NULL);
-    }
+    if (seconds && !*seconds)
+        return misused(arena_printf(invocation->arena, "unknown command \"%.400s\"", name), NULL);
     if (!parsed)
-        return misused(&error, command);
+        return misused(error.text, command);
 
     /* `berth check --version` must not exit 0: it may be Helm's flag on the wrong side of the dashes. */
     if (given.count == 0 || help_word || flag_on(arguments, FLAG_HELP) ||
         (!name && flag_on(arguments, FLAG_VERSION)))
         return describe(arguments, command, name);
-    if (!command) {
-        if (name)
-            error_set(&error, "%s must be followed by %s", name, seconds);
-        else
-            error_set(&error, "name a command");
-        return misused(&error, NULL);
-    }
+    if (!command)
+        return misused(name ? arena_printf(invocation->arena, "%s must be followed by %s", name, seconds)
+                            : "name a command",
+                       NULL);
     if (!arguments_suit(invocation, command, &error))
-        return misused(&error, command);
+        return misused(error.text, command);
     if (!command_configure(invocation->arena, arguments, &invocation->config, &error))
         return command_failed(&error);
     return command->run(invocation);

@@ -123,7 +123,8 @@ enum exit_status source_end_report(struct report_output *output)
     bool unknown = report->verdict == VERDICT_UNKNOWN;
     report->ok = !unknown && !output->refused && report->reasons.count == 0;
     output->format->end(output);
-    return output_print(&output->terminal.text, report->ok ? EXIT_GO_AHEAD
-                                                : unknown  ? EXIT_BAD_INPUT
-                                                           : EXIT_WOULD_STALL);
+    CLEANUP(terminal_free) struct terminal terminal = output->terminal;
+    return output_print(&terminal.text, report->ok ? EXIT_GO_AHEAD
+                                        : unknown  ? EXIT_BAD_INPUT
+                                                   : EXIT_WOULD_STALL);
 }

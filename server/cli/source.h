@@ -32,5 +32,5 @@ void source_adopt_expected_nodes(struct source *source, struct cache *cache, str
 /* Starts a report on this evidence. What the caller has put in `output->report` and `output->ns` stays. */
 void source_begin_report(const struct source *source, const struct report_format *format, struct arena *arena,
                          struct report_output *output);
-/* Completes and prints the report, and gives the exit status. */
+/* Completes, prints and frees the report, and gives the exit status. */
 enum exit_status source_end_report(struct report_output *output);

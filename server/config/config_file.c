@@ -195,8 +195,11 @@ static bool read_section(struct config_reader *reader, const struct json *sectio
             continue;
         if (key->section && !read_section(reader, member, key->section, target))
             return false;
-        if (key->type && !key->type->read(reader->arena, member, (char *)target + key->offset))
-            return reject_value(reader, member, key->type->expected);
+        const struct value_type *type = key->type;
+        void *field = (char *)target + key->offset;
+        if (type && (!type->read(reader->arena, member, field) ||
+                     (type->most && (*(int64_t *)field < type->least || *(int64_t *)field > type->most))))
+            return reject_value(reader, member, type->expected);
     }
     return read_lists(reader, section, keys);
 }
@@ -226,7 +229,7 @@ static bool read_group(struct config_reader *reader, const struct json *element)
 
 static bool read_node_group(struct config_reader *reader, const struct json *element)
 {
-    struct node_group node_group = {.text = json_string(json_get(element, "selector"))};
+    struct node_group node_group = {.text = json_get_string(element, "selector")};
     if (!read_section(reader, element, NODE_GROUP_KEYS, &node_group))
         return false;
     const char *place = json_place(reader->arena, reader->root, element);

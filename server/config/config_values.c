@@ -29,11 +29,6 @@ static bool read_duration(struct arena *arena, const struct json *value, void *f
     return text && duration_parse(text, field);
 }
 
-static bool read_age(struct arena *arena, const struct json *value, void *field)
-{
-    return read_duration(arena, value, field) && *(int64_t *)field >= SECOND_MS;
-}
-
 static bool read_cpu(struct arena *arena, const struct json *value, void *field)
 {
     const char *text = json_scalar_text(arena, value);
@@ -83,18 +78,6 @@ static bool read_selector(struct arena *arena, const struct json *value, void *f
     return true;
 }
 
-static bool read_wait(struct arena *arena, const struct json *value, void *field)
-{
-    return read_age(arena, value, field) && *(int64_t *)field <= HOUR_MS;
-}
-
-static bool read_limit(struct arena *arena, const struct json *value, void *field)
-{
-    (void)arena;
-    int64_t *limit = field;
-    return json_integer(value, limit) && *limit >= 0 && *limit <= STAGGER_LARGEST_LIMIT;
-}
-
 static bool read_overflow(struct arena *arena, const struct json *value, void *field)
 {
     const char *text = json_scalar_text(arena, value);
@@ -118,11 +101,10 @@ static bool read_node_names(struct arena *arena, const struct json *value, void 
     return true;
 }
 
-static bool read_node_count(struct arena *arena, const struct json *value, void *field)
+static bool read_integer(struct arena *arena, const struct json *value, void *field)
 {
     (void)arena;
-    int64_t *count = field;
-    return json_integer(value, count) && *count >= 1 && *count <= MOST_EXPECTED_NODES;
+    return json_integer(value, field);
 }
 
 static bool read_name(struct arena *arena, const struct json *value, void *field)
@@ -146,22 +128,29 @@ static bool read_zone(struct arena *arena, const struct json *value, void *field
 }
 
 const struct value_type NODE_NAMES_VALUE = {"a list of node names, each of " NODE_NAME_CHOICES,
-                                            read_node_names};
-const struct value_type NODE_COUNT_VALUE = {"a whole number from 1 to 1000", read_node_count};
-const struct value_type NAME_VALUE = {"a name", read_name};
-const struct value_type PREFIX_VALUE = {"a domain and a slash, such as kube-ns-suspender/", read_prefix};
-const struct value_type ZONE_VALUE = {"a time zone that is installed here, such as Europe/Berlin", read_zone};
-const struct value_type WAIT_VALUE = {"a duration from 1s to 1h, such as 90s or 5m", read_wait};
-const struct value_type LIMIT_VALUE = {"a whole number from 1 to 100, or 0 for no limit", read_limit};
-const struct value_type OVERFLOW_VALUE = {"admit or refuse", read_overflow};
+                                            .read = read_node_names};
+const struct value_type NODE_COUNT_VALUE = {"a whole number from 1 to 1000", read_integer, 1,
+                                            MOST_EXPECTED_NODES};
+const struct value_type NAME_VALUE = {"a name", .read = read_name};
+const struct value_type PREFIX_VALUE = {"a domain and a slash, such as kube-ns-suspender/",
+                                        .read = read_prefix};
+const struct value_type ZONE_VALUE = {"a time zone that is installed here, such as Europe/Berlin",
+                                      .read = read_zone};
+const struct value_type WAIT_VALUE = {"a duration from 1s to 1h, such as 90s or 5m", read_duration, SECOND_MS,
+                                      HOUR_MS};
+const struct value_type LIMIT_VALUE = {"a whole number from 1 to 100, or 0 for no limit", read_integer, 0,
+                                       STAGGER_LARGEST_LIMIT};
+const struct value_type OVERFLOW_VALUE = {"admit or refuse", .read = read_overflow};
 const struct value_type GROUP_NAME_VALUE = {"at most 63 lower-case letters, digits and inner hyphens",
-                                            read_group_name};
-const struct value_type MODE_VALUE = {MODE_CHOICES, read_mode};
-const struct value_type LEVEL_VALUE = {LOG_LEVEL_CHOICES, read_log_level};
-const struct value_type SWITCH_VALUE = {"true or false", read_switch};
-const struct value_type DURATION_VALUE = {"a duration such as 90s, 5m or 1h30m", read_duration};
-const struct value_type AGE_VALUE = {"a duration of at least 1s, such as 90s or 5m", read_age};
-const struct value_type CPU_VALUE = {"an amount of cpu such as 50m", read_cpu};
-const struct value_type STEPS_VALUE = {"a number from 1000 to 1000000000", read_steps};
-const struct value_type NAMES_VALUE = {"a list of names such as [one, two]", read_names};
-const struct value_type SELECTOR_VALUE = {"a label selector such as \"pool in (a,b),!gpu\"", read_selector};
+                                            .read = read_group_name};
+const struct value_type MODE_VALUE = {MODE_CHOICES, .read = read_mode};
+const struct value_type LEVEL_VALUE = {LOG_LEVEL_CHOICES, .read = read_log_level};
+const struct value_type SWITCH_VALUE = {"true or false", .read = read_switch};
+const struct value_type DURATION_VALUE = {"a duration such as 90s, 5m or 1h30m", .read = read_duration};
+const struct value_type AGE_VALUE = {"a duration of at least 1s, such as 90s or 5m", read_duration, SECOND_MS,
+                                     INT64_MAX};
+const struct value_type CPU_VALUE = {"an amount of cpu such as 50m", .read = read_cpu};
+const struct value_type STEPS_VALUE = {"a number from 1000 to 1000000000", .read = read_steps};
+const struct value_type NAMES_VALUE = {"a list of names such as [one, two]", .read = read_names};
+const struct value_type SELECTOR_VALUE = {"a label selector such as \"pool in (a,b),!gpu\"",
+                                          .read = read_selector};

@@ -6,6 +6,7 @@
 struct value_type {
     const char *expected;
     bool (*read)(struct arena *arena, const struct json *value, void *field);
+    int64_t least, most; /* the range of an int64_t field; unchecked if `most` is 0 */
 };
 
 extern const struct value_type NODE_NAMES_VALUE, NODE_COUNT_VALUE, NAME_VALUE, PREFIX_VALUE, ZONE_VALUE,

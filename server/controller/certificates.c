@@ -127,7 +127,7 @@ static bool publish(struct pass *pass, struct ca_bundle *bundle, struct error *e
     if (bundle->configuration && !state->trusted_since_ms && !state->secret.foreign &&
         bundle_signed(state->wanted, set->serving.certificate) &&
         ca_bundle_write(pass, bundle, state->wanted) == WRITE_DONE && !pass->setup->dry_run) {
-        bundle->text = arena_text(pass->arena, state->wanted, strlen(state->wanted));
+        bundle->text = arena_copy(pass->arena, state->wanted);
         return compare_bundle(state, bundle, error);
     }
     return true;

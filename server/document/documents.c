@@ -58,7 +58,7 @@ static bool read_stream(FILE *file, const struct stream_sink *sink, struct error
 
 static const char *kind_of(const struct json *object)
 {
-    const char *kind = json_string(json_get(object, "kind"));
+    const char *kind = json_get_string(object, "kind");
     return kind && *kind ? kind : NULL;
 }
 
@@ -76,7 +76,7 @@ static const struct json *with_list_type(struct arena *arena, const struct json 
     int length = item_kind_length(list);
     if (length <= 0 || json_type(item) != JSON_OBJECT)
         return item;
-    const char *api_version = json_string(json_get(list, "apiVersion"));
+    const char *api_version = json_get_string(list, "apiVersion");
     if (api_version && !json_get(item, "apiVersion"))
         item = tree_with_string(arena, item, "apiVersion", api_version);
     if (!item || kind_of(item))

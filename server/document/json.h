@@ -32,6 +32,8 @@ const struct json *json_at(const struct json *object, const char *path);
 
 /* NULL unless it is a string. */
 const char *json_string(const struct json *value);
+#define json_get_string(object, key) json_string(json_get(object, key))
+#define json_string_at(object, path) json_string(json_at(object, path))
 bool json_is_true(const struct json *value);
 /* False unless it is a whole number of at most 2^53 either way. */
 bool json_integer(const struct json *value, int64_t *integer) MUST_USE;
@@ -46,6 +48,5 @@ size_t json_count(const struct json *container);
 #define JSON_FOR_EACH(member, container)                                                                     \
     for (const struct json *member = json_first(container); member; member = json_next(member))
 
-/* Where `value` is inside `root`: "spec.containers[0].name", with " (line 12)" added when it came from YAML.
- */
+/* Where `value` is inside `root`: "spec.containers[0].name", and " (line 12)" if it came from YAML. */
 const char *json_place(struct arena *arena, const struct json *root, const struct json *value);

@@ -39,10 +39,8 @@ static bool collect(struct json_stream *stream, struct piece *piece, const char 
         *start = stream->position;
     }
     size_t length = (size_t)(until - piece->from);
-    if (text->length + length > OBJECT_TEXT_LIMIT) {
-        error_set(error, "an object is larger than %d MiB", OBJECT_TEXT_LIMIT >> 20);
-        return position_prefix(*start, error);
-    }
+    if (text->length + length > OBJECT_TEXT_LIMIT)
+        return position_error(*start, error, "an object is larger than %d MiB", OBJECT_TEXT_LIMIT >> 20);
     buffer_append(text, piece->from, length);
     pass_over(stream, piece, until);
     return !text->failed || error_set(error, "out of memory");
@@ -121,8 +119,7 @@ static bool on_open(struct json_stream *stream, struct piece *piece, struct erro
     }
     if (stream->depth == TEXT_MAX_DEPTH) {
         pass_over(stream, piece, piece->at);
-        error_set(error, "invalid JSON: " TOO_DEEP);
-        return position_prefix(stream->position, error);
+        return position_error(stream->position, error, "invalid JSON: " TOO_DEEP);
     }
     stream->depth++;
     if (*piece->at != '[' || stream->depth > 2 || stream->items_offset || !stream->sink->item)
@@ -198,16 +195,14 @@ bool json_stream_feed(struct json_stream *stream, const char *bytes, size_t leng
         *used = (size_t)(at - bytes);
     if (used || at == piece.end)
         return true;
-    error_set(error, "invalid JSON: unexpected text");
-    return position_prefix(stream->position, error);
+    return position_error(stream->position, error, "invalid JSON: unexpected text");
 }
 
 bool json_stream_end(const struct json_stream *stream, struct error *error)
 {
     if (stream->depth == 0)
         return true;
-    error_set(error, "invalid JSON: it ends too early");
-    return position_prefix(stream->position, error);
+    return position_error(stream->position, error, "invalid JSON: it ends too early");
 }
 
 void json_stream_free(struct json_stream *stream)

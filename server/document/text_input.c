@@ -101,9 +101,8 @@ bool text_input_next(struct text_input *input, struct error *error)
             buffer_append(&input->chunk, raw, length);
         } else if (!add_utf16(input, raw, length)) {
             drop_marks(input);
-            error_set(error, "invalid UTF-16");
-            return position_prefix(position_after(input->start, input->chunk.bytes, input->chunk.length),
-                                   error);
+            return position_error(position_after(input->start, input->chunk.bytes, input->chunk.length),
+                                  error, "invalid UTF-16");
         }
         if (input->chunk.failed)
             return error_set(error, "out of memory");

@@ -27,6 +27,8 @@ static inline const struct json *tree_value(const cJSON *node)
 struct position position_after(struct position start, const char *text, size_t length);
 /* Puts the position before the cause, and returns false. */
 bool position_prefix(struct position position, struct error *error);
+/* The same, with the cause as for error_set. */
+#define position_error(position, error, ...) (error_set(error, __VA_ARGS__), position_prefix(position, error))
 
 /* The error for a full arena. Returns false. */
 bool tree_too_large(const struct arena *arena, struct error *error);

@@ -96,8 +96,8 @@ static bool locate_character(const struct yaml_events *events)
     const struct text_input *input = events->input;
     size_t behind = events->bytes_read - events->parser.problem_offset;
     size_t offset = behind < input->used ? input->used - behind : 0;
-    error_set(events->error, "invalid YAML: %s", events->parser.problem);
-    return position_prefix(position_after(input->start, input->chunk.bytes, offset), events->error);
+    return position_error(position_after(input->start, input->chunk.bytes, offset), events->error,
+                          "invalid YAML: %s", events->parser.problem);
 }
 
 bool yaml_events_next(struct yaml_events *events)

@@ -42,7 +42,7 @@ static void *watch_deadlines(void *context)
     pthread_mutex_lock(&all->lock);
     while (!all->stopping) {
         int64_t now_ms = clock_monotonic_ms();
-        for (struct connection *each = all->first; each; each = each->next)
+        for (struct connection *each = LIST_FIRST(&all->open); each; each = LIST_NEXT(each, link))
             if (now_ms > each->deadline_ms)
                 drop(all, each);
         condition_wait_ms(&all->stop, &all->lock, interval_ms);
@@ -71,8 +71,8 @@ void connections_stop(struct connections *all)
 bool connections_quiet(struct connections *all, int64_t quiet_ms)
 {
     pthread_mutex_lock(&all->lock);
-    bool quiet = !all->first || clock_monotonic_ms() - all->last_activity_ms >= quiet_ms;
-    for (const struct connection *each = all->first; each && quiet; each = each->next)
+    bool quiet = !LIST_FIRST(&all->open) || clock_monotonic_ms() - all->last_activity_ms >= quiet_ms;
+    for (const struct connection *each = LIST_FIRST(&all->open); each && quiet; each = LIST_NEXT(each, link))
         quiet = each->phase == PHASE_IDLE;
     pthread_mutex_unlock(&all->lock);
     return quiet;
@@ -102,7 +102,7 @@ static void drop_one(struct connections *all)
 {
     struct connection *oldest_succeeded = NULL, *oldest_other = NULL;
     unsigned succeeded = 0;
-    for (struct connection *each = all->first; each; each = each->next) {
+    for (struct connection *each = LIST_FIRST(&all->open); each; each = LIST_NEXT(each, link)) {
         if (each->succeeded && !each->dropped) {
             succeeded++;
             oldest_succeeded = longer_waiting(oldest_succeeded, each);
@@ -121,7 +121,7 @@ static bool drop_slow_upload(struct connections *all, const struct connection *r
 {
     int64_t now_ms = clock_monotonic_ms();
     struct connection *oldest = NULL;
-    for (struct connection *each = all->first; each; each = each->next)
+    for (struct connection *each = LIST_FIRST(&all->open); each; each = LIST_NEXT(each, link))
         if (each != requester && each->body_bytes && now_ms - each->progress_ms >= all->limits.slow_ms)
             oldest = longer_waiting(oldest, each);
     if (!oldest)
@@ -156,11 +156,7 @@ struct connection *connection_open(struct connections *all, int socket)
     connection->socket = socket;
     set_busy(all, connection, false);
     pthread_mutex_lock(&all->lock);
-    connection->link = &all->first;
-    connection->next = all->first;
-    if (all->first)
-        all->first->link = &connection->next;
-    all->first = connection;
+    LIST_INSERT_HEAD(&all->open, connection, link);
     if (++all->count > all->limits.connections)
         drop_one(all);
     pthread_mutex_unlock(&all->lock);
@@ -177,9 +173,7 @@ static void free_exchange(struct http_exchange *exchange)
 void connection_close(struct connections *all, struct connection *connection)
 {
     pthread_mutex_lock(&all->lock);
-    *connection->link = connection->next;
-    if (connection->next)
-        connection->next->link = connection->link;
+    LIST_REMOVE(connection, link);
     all->count -= !connection->dropped;
     pthread_mutex_unlock(&all->lock);
     connection_drop_body(all, connection);

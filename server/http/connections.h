@@ -12,13 +12,14 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/queue.h>
 
 #include "server/http/server.h"
 
 enum connection_phase { PHASE_IDLE, PHASE_TRANSFER, PHASE_HANDLER };
 
 struct connection {
-    struct connection *next, **link;
+    LIST_ENTRY(connection) link;
     int socket;
     _Atomic enum connection_phase phase;
     _Atomic int64_t since_ms, deadline_ms;
@@ -41,7 +42,7 @@ struct connections {
     pthread_cond_t stop;
     pthread_t watchdog;
     bool stopping;
-    struct connection *first;
+    LIST_HEAD(, connection) open;
 };
 
 bool connections_start(struct connections *all, struct http_limits limits) MUST_USE;

@@ -219,16 +219,6 @@ static struct MHD_Daemon *start_daemon(struct http_server *server, int listener)
                             server, MHD_OPTION_ARRAY, common, MHD_OPTION_END);
 }
 
-static bool start_threads(struct http_server *server, int listener)
-{
-    if (!connections_start(&server->connections, server->options.limits))
-        return false;
-    server->daemon = start_daemon(server, listener);
-    if (!server->daemon)
-        connections_stop(&server->connections);
-    return server->daemon != NULL;
-}
-
 struct http_server *http_start(const struct http_options *options, struct error *error)
 {
     struct address address = options->address;
@@ -236,11 +226,13 @@ struct http_server *http_start(const struct http_options *options, struct error 
     if (listener < 0)
         return NULL;
     struct http_server *server = calloc(1, sizeof *server);
-    if (server) {
+    if (server && connections_start(&server->connections, options->limits)) {
         server->options = *options;
         server->options.address = address;
-        if (start_threads(server, listener))
+        server->daemon = start_daemon(server, listener);
+        if (server->daemon)
             return server;
+        connections_stop(&server->connections);
     }
     error_set(error, "cannot serve on %s: out of memory, threads or descriptors",
               address_format(&address).text);

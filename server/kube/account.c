@@ -4,7 +4,7 @@
 
 static void read_account(const struct json *user, struct account *account)
 {
-    const char *name = json_string(json_get(user, "username")), *uid = json_string(json_get(user, "uid"));
+    const char *name = json_get_string(user, "username"), *uid = json_get_string(user, "uid");
     if (!name || !uid || sscanf(uid, "%63s", account->uid) != 1 ||
         sscanf(name, "system:serviceaccount:%63[^:]:%253s", account->ns, account->name) != 2)
         *account = (struct account){0};

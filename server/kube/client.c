@@ -187,8 +187,7 @@ static bool explain_status(const struct kube *kube, const char *path, struct kub
     CLEANUP(arena_free) struct arena arena = OBJECT_ARENA;
     trim_end(&response->body);
     const char *body = buffer_text(&response->body);
-    const char *message =
-        json_string(json_get(json_parse(&arena, body, response->body.length, error), "message"));
+    const char *message = json_get_string(json_parse(&arena, body, response->body.length, error), "message");
     if (response->status == KUBE_UNAUTHORIZED)
         return error_set(error, "%s rejected the credentials (HTTP 401)", kube->endpoint.origin);
     if (message && response->status == KUBE_FORBIDDEN)

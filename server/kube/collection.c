@@ -82,7 +82,7 @@ static bool fetch(struct collection_reader *reader, struct stream_sink sink, con
 
 static bool note_version(struct collection *collection, const struct json *object, struct error *error)
 {
-    const char *version = json_string(json_at(object, "metadata.resourceVersion"));
+    const char *version = json_string_at(object, "metadata.resourceVersion");
     if (!version || !*version || strlen(version) >= sizeof collection->version)
         return error_set(error, "the answer has no usable resourceVersion");
     memcpy(collection->version, version, strlen(version) + 1);
@@ -95,7 +95,7 @@ static bool on_item(void *context, const struct json *item, const struct json *h
     (void)head, (void)line;
     struct collection_reader *reader = context;
     struct collection *collection = reader->collection;
-    bool ok = json_string(json_at(item, "metadata.name"))
+    bool ok = json_string_at(item, "metadata.name")
                   ? collection->take(collection->context, EVENT_PUT, item, &reader->item_arena, error)
                   : error_set(error, "the answer has an item without a name");
     arena_reset(&reader->item_arena);
@@ -107,11 +107,11 @@ static bool on_page(void *context, const struct json *list, size_t line, struct 
 {
     (void)line;
     struct collection_reader *reader = context;
-    const char *name = reader->collection->kind->name, *kind = json_string(json_get(list, "kind"));
+    const char *name = reader->collection->kind->name, *kind = json_get_string(list, "kind");
     if (reader->page_ended || !text_starts_with(kind, name) || !text_equal(kind + strlen(name), "List") ||
         json_first(json_get(list, "items")))
         return error_set(error, "the answer is not a %sList", name);
-    const char *token = json_string(json_at(list, "metadata.continue"));
+    const char *token = json_string_at(list, "metadata.continue");
     if (token && *token && text_equal(token, buffer_text(&reader->next_page)))
         return error_set(error, "the answer's next page is the same page");
     buffer_clear(&reader->next_page);
@@ -171,31 +171,23 @@ static bool take_error(struct collection *collection, const struct json *status,
         collection->status = (int)code;
     if (json_integer(json_at(status, "details.retryAfterSeconds"), &seconds))
         collection->retry_after_ms = saturating_multiply(seconds, SECOND_MS);
-    const char *message = json_string(json_get(status, "message"));
+    const char *message = json_get_string(status, "message");
     return error_set(error, "%s (code %d)", message ? message : "an error", collection->status);
 }
 
 static bool take_event(struct collection_reader *reader, const struct json *event, struct error *error)
 {
-    static const struct {
-        const char *name;
-        enum event_type type;
-    } TYPES[] = {{"MODIFIED", EVENT_PUT},
-                 {"ADDED", EVENT_PUT},
-                 {"DELETED", EVENT_DELETE},
-                 {"BOOKMARK", EVENT_BOOKMARK}};
     struct collection *collection = reader->collection;
-    const char *name = json_string(json_get(event, "type"));
+    const char *name = json_get_string(event, "type");
     const struct json *object = json_get(event, "object");
     if (text_equal(name, "ERROR"))
         return take_error(collection, object, error);
-    for (size_t i = 0; i < COUNT_OF(TYPES); i++)
-        if (text_equal(name, TYPES[i].name) &&
-            (TYPES[i].type == EVENT_BOOKMARK || json_string(json_at(object, "metadata.name"))))
-            return note_version(collection, object, error) &&
-                   collection->take(collection->context, TYPES[i].type, object, &reader->document_arena,
-                                    error);
-    return error_set(error, "the answer is not a watch event");
+    bool put = text_equal(name, "MODIFIED") || text_equal(name, "ADDED");
+    enum event_type type = put ? EVENT_PUT : text_equal(name, "DELETED") ? EVENT_DELETE : EVENT_BOOKMARK;
+    if (type == EVENT_BOOKMARK ? !text_equal(name, "BOOKMARK") : !json_string_at(object, "metadata.name"))
+        return error_set(error, "the answer is not a watch event");
+    return note_version(collection, object, error) &&
+           collection->take(collection->context, type, object, &reader->document_arena, error);
 }
 
 static bool on_event(void *context, const struct json *event, size_t line, struct error *error)

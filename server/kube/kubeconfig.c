@@ -105,10 +105,10 @@ static bool read_interaction(struct kubeconfig_reader *reader, const struct json
     static const char *const MODES[] = {
         [INTERACT_NEVER] = "Never", [INTERACT_IF_AVAILABLE] = "IfAvailable", [INTERACT_ALWAYS] = "Always"};
     const char *mode = field(reader, exec, "interactiveMode");
-    for (plugin->interaction = 0; plugin->interaction < COUNT_OF(MODES); plugin->interaction++)
-        if (text_equal(mode ? mode : MODES[INTERACT_IF_AVAILABLE], MODES[plugin->interaction]))
-            return true;
-    return error_set(reader->error, "exec.interactiveMode is \"%s\": use Never, IfAvailable or Always", mode);
+    int index = mode ? text_index(TEXT_LIST(MODES), mode) : INTERACT_IF_AVAILABLE;
+    plugin->interaction = (enum interaction)index;
+    return index >= 0 ||
+           error_set(reader->error, "exec.interactiveMode is \"%s\": use Never, IfAvailable or Always", mode);
 }
 
 static bool read_plugin(struct kubeconfig_reader *reader, const struct kubeconfig_entry *user,

@@ -2,7 +2,7 @@
 
 #include "policy/base/timestamp.h"
 #include "server/base/clock.h"
-#include "server/document/writer.h"
+#include "server/document/string_object.h"
 #include "server/kube/account.h"
 
 const struct kind_info LEASE_KIND = {"Lease", "coordination.k8s.io/v1", "leases", .namespaced = true};
@@ -38,9 +38,9 @@ static void read_lease(const struct lease_reader *reader, const struct json *obj
 {
     const struct json *metadata = json_get(object, "metadata");
     const struct json *spec = json_get(object, "spec");
-    const char *holder = json_string(json_get(spec, "holderIdentity"));
-    struct lease lease = {.name = json_string(json_get(metadata, "name")),
-                          .version = json_string(json_get(metadata, "resourceVersion")),
+    const char *holder = json_get_string(spec, "holderIdentity");
+    struct lease lease = {.name = json_get_string(metadata, "name"),
+                          .version = json_get_string(metadata, "resourceVersion"),
                           .labels = read_pairs(reader->arena, json_get(metadata, "labels")),
                           .annotations = read_pairs(reader->arena, json_get(metadata, "annotations")),
                           .holder = holder && *holder ? holder : NULL,
@@ -118,12 +118,8 @@ static void write_pairs(struct writer *writer, const char *key, label_set pairs)
 static void write_owner(struct writer *writer, const struct account *owner)
 {
     write_array(writer, "ownerReferences");
-    write_object(writer, NULL);
-    write_string(writer, "apiVersion", "v1");
-    write_string(writer, "kind", "ServiceAccount");
-    write_string(writer, "name", owner->name);
-    write_string(writer, "uid", owner->uid);
-    write_object_end(writer);
+    WRITE_STRINGS(writer, NULL, {"apiVersion", "v1"}, {"kind", "ServiceAccount"}, {"name", owner->name},
+                  {"uid", owner->uid});
     write_array_end(writer);
 }
 

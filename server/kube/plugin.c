@@ -85,17 +85,17 @@ static bool execute(struct launch *launch, struct deadline deadline, struct buff
 
 static bool take_field(const struct json *status, const char *key, struct buffer *secret, struct error *error)
 {
-    return secret_read((struct secret_source){.text = json_string(json_get(status, key))}, secret, error);
+    return secret_read((struct secret_source){.text = json_get_string(status, key)}, secret, error);
 }
 
 static bool take_credential(const struct plugin *plugin, const struct json *answer,
                             struct credentials *credentials, int64_t *expires_ms, struct error *error)
 {
-    if (!text_equal(json_string(json_get(answer, "kind")), "ExecCredential") ||
-        !text_equal(json_string(json_get(answer, "apiVersion")), plugin->api_version))
+    if (!text_equal(json_get_string(answer, "kind"), "ExecCredential") ||
+        !text_equal(json_get_string(answer, "apiVersion"), plugin->api_version))
         return error_set(error, "it printed no ExecCredential of %s", plugin->api_version);
     const struct json *status = json_get(answer, "status");
-    const char *expiry = json_string(json_get(status, "expirationTimestamp"));
+    const char *expiry = json_get_string(status, "expirationTimestamp");
     *expires_ms = AMOUNT_LIMIT;
     if (expiry && !timestamp_parse(expiry, expires_ms))
         return error_set(error, "its expirationTimestamp, \"%s\", is not a time", expiry);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "server/base/clock.h"
+#include "policy/base/timestamp.h"
 #include "server/document/stream.h"
 
 #define CONNECT_MS (10 * SECOND_MS)

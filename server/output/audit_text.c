@@ -34,11 +34,10 @@ static void add_totals(struct terminal *terminal, const struct audit_summary *su
     const char *dry_runs = summary->dry_runs ? arena_printf(arena, " Not scored: %s.",
                                                             counted(arena, summary->dry_runs, "dry run"))
                                              : "";
-    terminal_paragraph(
-        terminal, STYLE_PLAIN, 0,
-        arena_printf(arena, "%s from %s to %s%s%s.%s", counted(arena, summary->writes, "write"),
-                     time_of(arena, summary->first_ms), time_of(arena, summary->last_ms),
-                     answers.count ? ": " : "", arena_join(arena, text_list_of(answers), ", "), dry_runs));
+    terminal_wrapf(terminal, STYLE_PLAIN, 0, "%s from %s to %s%s%s.%s",
+                   counted(arena, summary->writes, "write"), time_of(arena, summary->first_ms),
+                   time_of(arena, summary->last_ms), answers.count ? ": " : "",
+                   arena_join(arena, text_list_of(answers), ", "), dry_runs);
 }
 
 static void add_count(struct text_table *table, enum style style, int64_t count)
@@ -192,12 +191,10 @@ static void add_input(struct terminal *terminal, const struct audit_summary *sum
     struct arena *arena = terminal->arena;
     const struct input_counts *input = &summary->input;
     terminal_end_line(terminal);
-    terminal_paragraph(terminal, STYLE_DIM, 0,
-                       arena_printf(arena, "Read %s in %s: %s, %s, %s.", counted(arena, input->lines, "line"),
-                                    counted(arena, input->files, "file"),
-                                    counted(arena, input->reviews, "review"),
-                                    counted(arena, input->outcomes, "outcome"),
-                                    counted(arena, input->api_events, "API server event")));
+    terminal_wrapf(terminal, STYLE_DIM, 0, "Read %s in %s: %s, %s, %s.", counted(arena, input->lines, "line"),
+                   counted(arena, input->files, "file"), counted(arena, input->reviews, "review"),
+                   counted(arena, input->outcomes, "outcome"),
+                   counted(arena, input->api_events, "API server event"));
     text_list caveats = summary_caveats(summary);
     FOR_EACH (caveat, caveats)
         terminal_paragraph(terminal, STYLE_YELLOW, 0, *caveat);

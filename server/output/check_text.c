@@ -49,14 +49,12 @@ static void end(struct report_output *output)
 
     terminal_end_line(terminal);
     if (report->hook_order.count > 0)
-        terminal_paragraph(terminal, STYLE_PLAIN, 2,
-                           arena_printf(arena, "Hooks in order: %s",
-                                        arena_join(arena, text_list_of(report->hook_order), ", ")));
+        terminal_wrapf(terminal, STYLE_PLAIN, 2, "Hooks in order: %s",
+                       arena_join(arena, text_list_of(report->hook_order), ", "));
     terminal_printf(terminal, STYLE_BOLD, "%s. ", conclusion(report));
-    terminal_paragraph(terminal, STYLE_DIM, 0,
-                       arena_printf(arena, "Judged %lld workload%s%s%s on %s.", (long long)output->workloads,
-                                    plural(output->workloads), report->operation ? " as an " : "",
-                                    report->operation ? report->operation : "", output->source));
+    terminal_wrapf(terminal, STYLE_DIM, 0, "Judged %lld workload%s%s%s on %s.", (long long)output->workloads,
+                   plural(output->workloads), report->operation ? " as an " : "",
+                   report->operation ? report->operation : "", output->source);
 }
 
 const struct report_format CHECK_TEXT = {.add = add_finding, .end = end};

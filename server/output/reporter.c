@@ -25,8 +25,3 @@ void reporter_add(struct report_output *output, const struct finding *finding)
     output->workloads++;
     output->format->add(output, finding);
 }
-
-void reporter_free(struct report_output *output)
-{
-    terminal_free(&output->terminal);
-}

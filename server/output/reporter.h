@@ -38,4 +38,3 @@ extern const char REPORTER_CHOICES[];
 
 /* Passes a finding to the format, and counts it in the report's verdict and forecast. */
 void reporter_add(struct report_output *output, const struct finding *finding);
-void reporter_free(struct report_output *output);

@@ -234,9 +234,7 @@ static void add_nodes(struct terminal *terminal, const struct cluster *cluster)
     for (size_t i = 0; i < shown; i++)
         add_node(terminal, &rows[i], STYLE_PLAIN, width + GAP);
     if (shown < count)
-        terminal_paragraph(
-            terminal, STYLE_DIM, 0,
-            arena_printf(terminal->arena, "and %zu more, none fuller than these", count - shown));
+        terminal_wrapf(terminal, STYLE_DIM, 0, "and %zu more, none fuller than these", count - shown);
     if (count > 1)
         add_node(terminal, &usable, STYLE_BOLD, width + GAP);
 }
@@ -251,8 +249,7 @@ static void end(struct report_output *output)
     terminal_end_line(terminal);
     const char *scope =
         output->ns ? arena_printf(terminal->arena, "namespace %s", output->ns) : "all namespaces";
-    terminal_paragraph(terminal, STYLE_DIM, 0,
-                       arena_printf(terminal->arena, "Scanned %s on %s.", scope, output->source));
+    terminal_wrapf(terminal, STYLE_DIM, 0, "Scanned %s on %s.", scope, output->source);
 }
 
 const struct report_format SCAN_TEXT = {begin, add_finding, end};

@@ -80,15 +80,6 @@ void terminal_add(struct terminal *terminal, enum style style, const char *text)
         buffer_add(&terminal->text, "\033[0m");
 }
 
-void terminal_printf(struct terminal *terminal, enum style style, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = arena_vprintf(terminal->arena, format, arguments);
-    va_end(arguments);
-    terminal_add(terminal, style, text);
-}
-
 void terminal_move_to(struct terminal *terminal, size_t column)
 {
     for (; terminal->column < column; terminal->column++)

@@ -23,9 +23,13 @@ void terminal_free(struct terminal *terminal);
 size_t terminal_measure(const char *text);
 
 void terminal_add(struct terminal *terminal, enum style style, const char *text);
-void terminal_printf(struct terminal *terminal, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+#define terminal_printf(terminal, style, ...)                                                                \
+    terminal_add(terminal, style, arena_printf((terminal)->arena, __VA_ARGS__))
 /* Spaces up to that column. */
 void terminal_move_to(struct terminal *terminal, size_t column);
 void terminal_end_line(struct terminal *terminal);
 /* Wraps between words, continues at column `indent`, and ends the line. */
 void terminal_paragraph(struct terminal *terminal, enum style style, size_t indent, const char *text);
+/* The same, with the text as for printf. */
+#define terminal_wrapf(terminal, style, indent, ...)                                                         \
+    terminal_paragraph(terminal, style, indent, arena_printf((terminal)->arena, __VA_ARGS__))

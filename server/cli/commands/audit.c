@@ -90,19 +90,15 @@ enum exit_status command_audit(struct invocation *invocation)
     struct error error;
     const struct audit_query query = query_of(invocation);
     const char *html_path = flag_text(&invocation->arguments, FLAG_HTML);
-    if (query.since_ms >= query.until_ms) {
-        error_set(&error, "--since must be earlier than --until");
-        return command_failed(&error);
-    }
+    if (query.since_ms >= query.until_ms)
+        return command_error("--since must be earlier than --until");
     struct audit_summary summary;
     if ((html_path && !may_replace(html_path, &error)) ||
         !report_read(invocation->operands, &query, invocation->arena, &summary, &error))
         return command_failed(&error);
-    if (query.uid && summary.decisions.total == 0) {
-        error_set(&error, "no decision has the uid \"%s\"%s", query.uid,
-                  summary.wanted.count ? " and passes the filters" : "");
-        return command_failed(&error);
-    }
+    if (query.uid && summary.decisions.total == 0)
+        return command_error("no decision has the uid \"%s\"%s", query.uid,
+                             summary.wanted.count ? " and passes the filters" : "");
     if (html_path) {
         CLEANUP(buffer_free) struct buffer html = {0};
         report_write_html(&html, &summary);

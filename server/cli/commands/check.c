@@ -95,7 +95,7 @@ enum exit_status command_check(struct invocation *invocation)
         APPEND(invocation->arena, check.report.notes, *note);
     check.report.hook_order = judged.hook_order;
 
-    CLEANUP(reporter_free) struct report_output output = {.report = check.report};
+    struct report_output output = {.report = check.report};
     source_begin_report(&source, reporter_named(flag_text(&invocation->arguments, FLAG_OUTPUT))->check,
                         invocation->arena, &output);
     FOR_EACH (finding, judged.findings) {

@@ -71,7 +71,7 @@ enum exit_status command_scan(struct invocation *invocation)
     if (!can_scan(evidence, ns, running.count, &error))
         return command_failed(&error);
 
-    CLEANUP(reporter_free) struct report_output output = {.ns = ns};
+    struct report_output output = {.ns = ns};
     source_begin_report(&source, reporter_named(flag_text(&invocation->arguments, FLAG_OUTPUT))->scan,
                         invocation->arena, &output);
     CLEANUP(arena_free) struct arena scratch = {0};

@@ -30,8 +30,8 @@ static void write_terminal(const struct status *status, const namespace_status_v
     FOR_EACH (ns_status, *ns_statuses)
         FOR_EACH (problem, ns_status->problems) {
             terminal_move_to(status->terminal, 2);
-            terminal_paragraph(status->terminal, STYLE_YELLOW, 4,
-                               arena_printf(arena, "%s: %s", ns_status->ns->object.name, problem->message));
+            terminal_wrapf(status->terminal, STYLE_YELLOW, 4, "%s: %s", ns_status->ns->object.name,
+                           problem->message);
         }
 }
 

@@ -23,8 +23,7 @@ struct wait_target {
     const char *subject; /* "app shop in namespace shop" */
     const char *ns;      /* NULL for nodes */
     int64_t stable_ms;   /* how long all items must stay ready together */
-    /* The arena lasts until the next poll that succeeds has ended. The deadline is on the monotonic clock.
-     */
+    /* The arena lasts until the end of the next successful poll. The deadline is monotonic. */
     bool (*read)(void *context, int64_t deadline_ms, struct arena *arena, struct wait_poll *poll,
                  struct error *error);
     /* Optional: completes the last poll of a wait that has not succeeded. */

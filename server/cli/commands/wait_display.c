@@ -138,13 +138,10 @@ static void draw(struct wait_display *display, const struct terminal *terminal, 
 
 static void add_live(struct terminal *terminal, const struct wait_state *state)
 {
-    terminal_paragraph(terminal, STYLE_BOLD, 2,
-                       arena_printf(terminal->arena, "Waiting for %s: %s (%s)", state->target->subject,
-                                    timed_tally(state, terminal->arena),
-                                    seconds_text(state->elapsed_ms).text));
+    terminal_wrapf(terminal, STYLE_BOLD, 2, "Waiting for %s: %s (%s)", state->target->subject,
+                   timed_tally(state, terminal->arena), seconds_text(state->elapsed_ms).text);
     if (state->error)
-        terminal_paragraph(terminal, STYLE_RED, 2,
-                           arena_printf(terminal->arena, "trying again: %s", state->error));
+        terminal_wrapf(terminal, STYLE_RED, 2, "trying again: %s", state->error);
     add_items(terminal, state, READINESS_WAITING);
     add_items(terminal, state, READINESS_READY);
 }

@@ -79,10 +79,8 @@ enum exit_status command_wait_nodes(struct invocation *invocation)
     struct error error;
     text_list names = invocation->operands;
     FOR_EACH (name, names) {
-        if (!node_name_is_valid(*name)) {
-            error_set(&error, "\"%.80s\" cannot be a node's name: use %s", *name, NODE_NAME_CHOICES);
-            return command_failed(&error);
-        }
+        if (!node_name_is_valid(*name))
+            return command_error("\"%.80s\" cannot be a node's name: use %s", *name, NODE_NAME_CHOICES);
     }
     if (names.count == 0)
         return wait_for_nothing(invocation, "nodes");

@@ -49,6 +49,7 @@ static void text_stays_text(void **state)
         {"\xc0\xaf", "\"\\ufffd\\ufffd\"", "\\ufffd\\ufffd"},
         {"\xed\xa0\x80", "\"\\ufffd\\ufffd\\ufffd\"", "\\ufffd\\ufffd\\ufffd"},
         {"cut \xe2", "\"cut \\ufffd\"", "cut \\ufffd"},
+        {"\xf4\x90\x80\x80", "\"\\ufffd\\ufffd\\ufffd\\ufffd\"", "\\ufffd\\ufffd\\ufffd\\ufffd"},
     };
     for (size_t i = 0; i < ROWS(rows); i++) {
         CLEANUP(buffer_free) struct buffer buffer = {0};
