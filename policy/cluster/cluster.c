@@ -75,23 +75,6 @@ void node_state_recount(struct node_state *state)
         node_state_count(state, *pod);
 }
 
-static bool marked_by_cluster_autoscaler(const struct node *node)
-{
-    FOR_EACH (taint, node->taints)
-        if (strstr(taint->key, "ClusterAutoscaler"))
-            return true;
-    FOR_EACH (annotation, node->metadata.annotations)
-        if (text_starts_with(annotation->key, "cluster-autoscaler.kubernetes.io/"))
-            return true;
-    return false;
-}
-
-void cluster_count_marks(struct cluster *cluster, const struct node *node, int64_t sign)
-{
-    cluster->cluster_autoscaler_nodes += marked_by_cluster_autoscaler(node) ? sign : 0;
-    cluster->karpenter_nodes += label_value(node->metadata.labels, NODE_POOL_LABEL) ? sign : 0;
-}
-
 /* Each stage follows a pointer that the one before it has fetched. */
 void cluster_prefetch_nodes(const struct cluster *cluster, size_t index)
 {

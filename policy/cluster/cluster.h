@@ -5,6 +5,7 @@
 #pragma once
 
 #include "policy/base/table.h"
+#include "policy/cluster/autoscaler_marks.h"
 #include "policy/model/objects.h"
 #include "policy/model/workload.h"
 
@@ -75,18 +76,14 @@ struct cluster {
     struct pod_group
         *unwanted; /* the first of the groups whose pods are about to be deleted (see ownership.h) */
     size_t counts[KIND_COUNT];
-    int64_t cluster_autoscaler_nodes,
-        karpenter_nodes; /* the nodes that have that autoscaler's labels, annotations or taints */
+    struct autoscaler_marks marks;
     struct deletion deletions[MOST_DELETIONS];
     uint64_t deletion_count;
 };
 
-#define NODE_POOL_LABEL "karpenter.sh/nodepool"
-/* For the view's owner: a node's totals anew or with one more pod, and its marks counted in (1) or out (-1).
- */
+/* For the view's owner: a node's totals anew, or with one more pod. */
 void node_state_recount(struct node_state *state);
 void node_state_count(struct node_state *state, const struct pod *pod);
-void cluster_count_marks(struct cluster *cluster, const struct node *node, int64_t sign);
 
 /* An unknown namespace or owner gives an empty result, never NULL. */
 const struct namespace_index *cluster_namespace(const struct cluster *cluster, const char *ns);

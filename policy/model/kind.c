@@ -28,7 +28,7 @@ const struct kind_info KINDS[KIND_COUNT + 1] = {
     [KIND_STORAGE_CLASS] = {"StorageClass", "storage.k8s.io/v1", "storageclasses", .namespaced = false},
     [KIND_CSI_DRIVER] = {"CSIDriver", "storage.k8s.io/v1", "csidrivers", .namespaced = false},
     [KIND_NODE_POOL] = {"NodePool", "karpenter.sh/v1", "nodepools", .optional = true},
-    [KIND_AUTOSCALER_STATUS] = {"ConfigMap", "v1", "configmaps", .namespaced = true, .only_ns = "kube-system",
+    [KIND_AUTOSCALER_STATUS] = {"ConfigMap", "v1", "configmaps", .namespaced = true,
                                 .only_name = "cluster-autoscaler-status"},
     [KIND_SERVICE_ACCOUNT] = {"ServiceAccount", "v1", "serviceaccounts", .namespaced = true,
                               .added_later = true},

@@ -31,8 +31,8 @@ enum kind {
 struct kind_info {
     const char *name, *api_version, *plural;
     bool namespaced;
-    bool optional;                   /* a cluster may not serve this API, and then has no such objects */
-    const char *only_ns, *only_name; /* set when Berth reads a single object of the kind */
+    bool optional;         /* a cluster may not serve this API, and then has no such objects */
+    const char *only_name; /* set when Berth reads only the objects of that name */
     bool added_later; /* since 0.1.0, so an install may lack the right to read it, and a snapshot its objects
                        */
 

@@ -1,7 +1,7 @@
 /* The objects that surround a workload. Absent text is NULL. */
 #pragma once
 
-#include "policy/model/pod.h"
+#include "policy/model/autoscaler.h"
 
 struct namespace_object {
     struct object object;
@@ -101,13 +101,4 @@ struct storage_class {
 struct csi_driver {
     struct object object;
     bool attach_required;
-};
-
-/* Karpenter's description of the nodes that it may add. */
-struct node_pool {
-    struct object object;
-    label_set labels;
-    struct selector requirements;
-    taint_list taints;
-    resource_list limits, used;
 };

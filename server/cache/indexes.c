@@ -91,14 +91,14 @@ static void add_node(struct cluster *cluster, const struct node *node)
         cluster->nodes.items[cluster->nodes.count++] = state;
     }
     state->node = node;
-    cluster_count_marks(cluster, node, 1);
+    marks_count_node(&cluster->marks, node, 1);
     node_state_recount(state);
 }
 
 static void subtract_node(struct cluster *cluster, const struct node *node)
 {
     struct node_state *state = table_get(&cluster->node_states, node->object.name);
-    cluster_count_marks(cluster, node, -1);
+    marks_count_node(&cluster->marks, node, -1);
     if (state->node != node)
         return; /* it has been replaced */
     struct node_state *last = cluster->nodes.items[--cluster->nodes.count];
@@ -216,6 +216,7 @@ static struct pod_group *open_group(struct cluster *cluster, struct namespace_in
         if (lists.vectors[list])
             list_group(lists.vectors[list], list, group);
     ownership_update_group(cluster, group);
+    marks_count_pod_class(&cluster->marks, pod_class, 1);
     return group;
 }
 
@@ -230,6 +231,7 @@ static void prune_group(struct cluster *cluster, struct namespace_index *in_ns,
         if (lists.vectors[list])
             unlist_group(lists.vectors[list], list, group);
     ownership_forget_group(cluster, group);
+    marks_count_pod_class(&cluster->marks, pod_class, -1);
     size_t hole = intern_note(pod_class)->position;
     in_ns->groups.items[hole] = in_ns->groups.items[--in_ns->groups.count];
     set_position(in_ns->groups.items[hole]->pod_class, hole);

@@ -3,8 +3,15 @@
 #include "server/codec/decode.h"
 
 /* Many tools keep a copy of a manifest in an annotation, some compressed. So only known ones are kept. */
-static const char *const KEPT_DOMAINS[] = {
-    "berth", "kubernetes.io", "k8s.io", "helm.sh", "argocd.argoproj.io", "karpenter.sh", "kube-ns-suspender"};
+static const char *const KEPT_DOMAINS[] = {"berth",
+                                           "kubernetes.io",
+                                           "k8s.io",
+                                           "helm.sh",
+                                           "argocd.argoproj.io",
+                                           "karpenter.sh",
+                                           "cluster.x-k8s.io",
+                                           "machine.openshift.io",
+                                           "kube-ns-suspender"};
 static const char *const COPYING_ANNOTATIONS[] = {"kubectl.kubernetes.io/last-applied-configuration",
                                                   "kubernetes.io/change-cause"};
 

@@ -111,6 +111,7 @@ static void remove_object(struct store *store, const struct object *object)
     pthread_rwlock_wrlock(&store->view);
     indexes_remove(&store->cluster, object);
     deletion_record(&store->cluster, object, clock_now_ms());
+    marks_note_deletion(&store->cluster.marks, object, clock_now_ms());
     swap_into_event_ring(&store->events, &seen);
     store->changes[object->kind]++;
     pthread_rwlock_unlock(&store->view);

@@ -24,7 +24,7 @@ static const struct {
     [KIND_STORAGE_CLASS] = {sizeof(struct storage_class), read_storage_class},
     [KIND_CSI_DRIVER] = {sizeof(struct csi_driver), read_csi_driver},
     [KIND_NODE_POOL] = {sizeof(struct node_pool), read_node_pool},
-    [KIND_AUTOSCALER_STATUS] = {sizeof(struct object), NULL},
+    [KIND_AUTOSCALER_STATUS] = {sizeof(struct autoscaler_status), read_autoscaler_status},
     [KIND_SERVICE_ACCOUNT] = {sizeof(struct object), NULL},
 };
 
@@ -50,7 +50,9 @@ enum kind decode_kind(const struct json *document)
     if (kind == KIND_OTHER || !KINDS[kind].only_name)
         return kind;
     struct object named = decode_name(kind, document, NULL);
-    return text_equal(named.ns, KINDS[kind].only_ns) && text_equal(named.name, KINDS[kind].only_name)
+    /* The autoscaler's flags can rename its status, which keeps this annotation. */
+    return text_equal(named.name, KINDS[kind].only_name) ||
+                   json_get(json_at(document, "metadata.annotations"), STATUS_UPDATED_KEY)
                ? kind
                : KIND_OTHER;
 }

@@ -278,13 +278,22 @@ static bool keep_only_document(void *context, const struct json *document, size_
     return true;
 }
 
-bool document_load(struct arena *arena, const char *path, const struct json **root, struct error *error)
+static bool load_only_document(struct arena *arena, FILE *file, const struct json **root, struct error *error)
 {
     *root = NULL;
     struct stream_sink sink = {.document = keep_only_document, .context = root, .document_arena = arena};
     /* JSON goes through the YAML reader too, which notes lines and finds repeated keys. */
     CLEANUP(text_input_close) struct text_input input = {0};
-    return (text_input_open(&input, text_input_file(path), error) &&
-            yaml_stream_read(&input, &sink, error)) ||
+    return text_input_open(&input, file, error) && yaml_stream_read(&input, &sink, error);
+}
+
+bool document_load(struct arena *arena, const char *path, const struct json **root, struct error *error)
+{
+    return load_only_document(arena, text_input_file(path), root, error) ||
            error_prefix(error, "%s", text_input_name(path));
+}
+
+bool document_parse(struct arena *arena, const char *text, const struct json **root, struct error *error)
+{
+    return load_only_document(arena, fmemopen((char *)text, strlen(text), "r"), root, error);
 }

@@ -26,3 +26,6 @@ bool documents_read_text(const char *name, const char *text, size_t length,
 /* A file that is one document of any shape. `*root` is NULL when it is empty. Errors name the file. */
 bool document_load(struct arena *arena, const char *path, const struct json **root,
                    struct error *error) MUST_USE;
+/* The same for text in memory, which is not empty. */
+bool document_parse(struct arena *arena, const char *text, const struct json **root,
+                    struct error *error) MUST_USE;

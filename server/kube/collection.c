@@ -31,7 +31,7 @@ static void reader_free(struct collection_reader *reader)
 static void start_path(struct buffer *path, const struct collection *collection)
 {
     const struct kind_info *kind = collection->kind;
-    kube_path(path, kind, kind->only_ns ? kind->only_ns : collection->ns, NULL);
+    kube_path(path, kind, collection->ns, NULL);
     if (collection->labels)
         kube_query(path, "labelSelector", collection->labels);
     if (collection->fields)

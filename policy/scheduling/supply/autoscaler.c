@@ -90,32 +90,10 @@ struct node_supply node_pool_for(const struct evidence *evidence, const struct p
     FOR_EACH (object, pools) {
         const struct node_pool *pool = (const struct node_pool *)*object;
         const char *resource = exhausted_resource(pool, spec);
-        if ((resource != NULL) == exhausted && pool_suits(pool, spec))
+        if (pool->malformed ? !exhausted : (resource != NULL) == exhausted && pool_suits(pool, spec))
             return (struct node_supply){SOURCE_NODE_POOL, pool->object.name, resource};
     }
     return (struct node_supply){0};
-}
-
-static bool mentions(label_set set, const char *part)
-{
-    FOR_EACH (entry, set)
-        if (text_starts_with(entry->key, part) || strstr(entry->value, part))
-            return true;
-    return false;
-}
-
-static bool runs_cluster_autoscaler(const struct cluster *cluster)
-{
-    FOR_EACH_ENTRY (entry, &cluster->namespaces) {
-        const struct namespace_index *in_ns = entry->value;
-        if (in_ns->objects[KIND_AUTOSCALER_STATUS].count > 0)
-            return true;
-        if (text_equal(in_ns->name, "kube-system") || strstr(in_ns->name, "autoscaler"))
-            FOR_EACH (group, in_ns->groups)
-                if (mentions((*group)->pod_class->labels, "cluster-autoscaler"))
-                    return true;
-    }
-    return false;
 }
 
 static bool is_condition_taint(const struct taint *taint)
@@ -151,9 +129,10 @@ static enum node_source source_beside_pools(const struct evidence *evidence,
 {
     const struct cluster *cluster = evidence->cluster;
     /* Its node groups are not in the API, and one at zero may have any size and labels. */
-    if (runs_cluster_autoscaler(cluster) || cluster->cluster_autoscaler_nodes > 0)
+    if (cluster->counts[KIND_AUTOSCALER_STATUS] > 0 || cluster->marks.pod_classes > 0 ||
+        cluster->marks.nodes[MARK_CLUSTER_AUTOSCALER] > 0)
         return SOURCE_CLUSTER_AUTOSCALER;
-    if (cluster->karpenter_nodes > 0 && cluster->counts[KIND_NODE_POOL] == 0)
+    if (cluster->marks.nodes[MARK_KARPENTER] > 0 && cluster->counts[KIND_NODE_POOL] == 0)
         return SOURCE_KARPENTER;
     if (autoscaled->present && configured_nodes_suit(cluster, autoscaled, spec))
         return SOURCE_CONFIGURED;

@@ -97,6 +97,7 @@ void read_containers(struct decoder *decoder, const struct json *source, const s
 
 /* `node_status` is NULL for the taints of a template for nodes. */
 taint_list read_taints(struct decoder *decoder, const struct json *parent, const struct json *node_status);
+taint_list read_startup_taints(struct decoder *decoder, const struct json *parent);
 toleration_list read_tolerations(struct decoder *decoder, const struct json *parent);
 node_terms read_node_affinity(struct decoder *decoder, const struct json *source);
 /* Everything but node affinity. */
@@ -123,4 +124,4 @@ struct template_identity read_identity(struct decoder *decoder, const struct jso
 typedef void object_reader(struct decoder *decoder, void *object);
 object_reader read_namespace, read_node, read_pod, read_workload, read_cron_job, read_replica_set,
     read_controller_revision, read_quota, read_limit_range, read_priority_class, read_runtime_class,
-    read_claim, read_volume, read_storage_class, read_csi_driver, read_node_pool;
+    read_claim, read_volume, read_storage_class, read_csi_driver, read_node_pool, read_autoscaler_status;

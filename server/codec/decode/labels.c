@@ -27,11 +27,6 @@ void read_requirement(struct decoder *decoder, const struct json *expression, co
                                             [OP_LT] = "Lt",
                                             NULL};
     requirement->key = read_required_text(decoder, expression, key_field);
-    /* Karpenter's own bounds are read loosely, which can only make a new node look more likely. */
-    if (field_is(expression, "operator", "Gte") || field_is(expression, "operator", "Lte")) {
-        requirement->op = OP_EXISTS;
-        return;
-    }
     requirement->op = read_choice(decoder, expression, "operator", OPERATORS);
     requirement->values = read_texts(decoder, expression, "values");
 }

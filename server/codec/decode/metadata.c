@@ -8,7 +8,8 @@ static bool annotation_is_kept(enum kind kind, const char *key)
 {
     if (kind == KIND_NODE)
         return text_starts_with(key, "berth/") || text_starts_with(key, "cluster-autoscaler") ||
-               text_starts_with(key, "karpenter");
+               text_starts_with(key, "karpenter") || text_equal(key, CLUSTER_API_MACHINE_KEY) ||
+               text_equal(key, OPENSHIFT_MACHINE_KEY);
     return !text_equal(key, "kubectl.kubernetes.io/last-applied-configuration");
 }
 

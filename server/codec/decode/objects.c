@@ -136,17 +136,3 @@ void read_runtime_class(struct decoder *decoder, void *object)
     class->node_selector = read_labels(decoder, scheduling, "nodeSelector");
     class->tolerations = read_tolerations(decoder, scheduling);
 }
-
-void read_node_pool(struct decoder *decoder, void *object)
-{
-    struct node_pool *pool = object;
-    const struct json *spec = read_mapping(decoder, decoder->document, "spec");
-    const struct json *template = read_mapping(decoder, spec, "template");
-    const struct json *node = read_mapping(decoder, template, "spec");
-    pool->labels = read_labels(decoder, read_mapping(decoder, template, "metadata"), "labels");
-    read_node_requirements(decoder, node, "requirements", &pool->requirements);
-    pool->taints = read_taints(decoder, node, NULL);
-    pool->limits = keep_resources(decoder, read_resources(decoder, spec, "limits"));
-    pool->used = keep_resources(
-        decoder, read_resources(decoder, read_mapping(decoder, decoder->document, "status"), "resources"));
-}

@@ -31,10 +31,11 @@ static bool is_outdated(const char *key, const struct json *spec, const struct j
            !json_is_true(json_get(spec, "unschedulable"));
 }
 
-taint_list read_taints(struct decoder *decoder, const struct json *parent, const struct json *node_status)
+static taint_list read_taint_list(struct decoder *decoder, const struct json *parent, const char *key,
+                                  const struct json *node_status)
 {
     VECTOR(struct taint) taints = {0};
-    JSON_FOR_EACH (source, read_mappings(decoder, parent, "taints")) {
+    JSON_FOR_EACH (source, read_mappings(decoder, parent, key)) {
         struct taint *taint = PUSH(decoder->arena, taints);
         taint->key = read_required_text(decoder, source, "key");
         taint->value = read_text(decoder, source, "value");
@@ -44,6 +45,16 @@ taint_list read_taints(struct decoder *decoder, const struct json *parent, const
     taint_list kept;
     KEEP(decoder, kept, taints);
     return kept;
+}
+
+taint_list read_taints(struct decoder *decoder, const struct json *parent, const struct json *node_status)
+{
+    return read_taint_list(decoder, parent, "taints", node_status);
+}
+
+taint_list read_startup_taints(struct decoder *decoder, const struct json *parent)
+{
+    return read_taint_list(decoder, parent, "startupTaints", NULL);
 }
 
 toleration_list read_tolerations(struct decoder *decoder, const struct json *parent)

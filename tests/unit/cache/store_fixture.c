@@ -224,13 +224,13 @@ const char *index_fault(const struct cluster *cluster)
         audit_node(&audit, entry->value);
     for (const struct pod_group *group = cluster->unwanted; group; group = group->next_unwanted)
         audit.held += group->unwanted;
-    struct cluster marks = {0};
+    struct autoscaler_marks marks = {.last_seen_ms = cluster->marks.last_seen_ms};
     FOR_EACH (state, cluster->nodes)
-        cluster_count_marks(&marks, (*state)->node, 1);
-    require(&audit,
-            marks.karpenter_nodes == cluster->karpenter_nodes &&
-                marks.cluster_autoscaler_nodes == cluster->cluster_autoscaler_nodes,
-            "the counts of marked nodes");
+        marks_count_node(&marks, (*state)->node, 1);
+    FOR_EACH_ENTRY (entry, &cluster->namespaces)
+        FOR_EACH (group, ((const struct namespace_index *)entry->value)->groups)
+            marks_count_pod_class(&marks, (*group)->pod_class, 1);
+    require(&audit, memcmp(&marks, &cluster->marks, sizeof marks) == 0, "the counts of autoscalers' marks");
     audit.held += cluster->nodes.count + cluster->repelling.count + cluster->with_host_ports.count +
                   cluster->pending.count + cluster->unfinished.count;
     require(&audit, audit.held == audit.demanded, "no entry without an object");

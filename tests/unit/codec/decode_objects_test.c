@@ -14,7 +14,7 @@ static void kinds_are_told_by_group_and_name(void **state)
         {"kind: Service", KIND_OTHER},
         {"kind: ConfigMap\nmetadata: {name: cluster-autoscaler-status, namespace: kube-system}",
          KIND_AUTOSCALER_STATUS},
-        {"kind: ConfigMap\nmetadata: {name: cluster-autoscaler-status}", KIND_OTHER},
+        {"kind: ConfigMap\nmetadata: {name: cluster-autoscaler-status}", KIND_AUTOSCALER_STATUS},
         {"kind: ConfigMap\nmetadata: {name: other, namespace: kube-system}", KIND_OTHER},
     };
     for (size_t i = 0; i < ROWS(CASES); i++)
@@ -208,7 +208,7 @@ static void limits_and_classes_are_read(void **state)
         decoded("NodePool",
                 "spec: {limits: {cpu: 10}, template: {metadata: {labels: {a: b}}, spec: {taints: [{key: k}], "
                 "requirements: [{key: cores, operator: Gte, values: [4]}]}}}, status: {resources: {cpu: 8}}");
-    assert_string_equal(selector_text(&pool->requirements), "cores Exists");
+    assert_string_equal(selector_text(&pool->requirements), "cores Gt 3");
     assert_string_equal(resources_text(pool->limits), "cpu=10000");
     assert_string_equal(resources_text(pool->used), "cpu=8000");
     assert_true(pool->labels.count == 1 && pool->taints.count == 1);

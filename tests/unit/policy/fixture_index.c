@@ -37,7 +37,7 @@ static void index_node(struct cluster *cluster, const struct node *node)
 {
     struct node_state *state = ENTRY(node_state, &cluster->node_states, node->object.name);
     state->node = node;
-    cluster_count_marks(cluster, node, 1);
+    marks_count_node(&cluster->marks, node, 1);
     state->index = (uint32_t)cluster->nodes.count;
     node_state_recount(state);
     APPEND(&given.arena, cluster->nodes, state);
@@ -55,6 +55,7 @@ static struct pod_group *group_of(struct cluster *cluster, const struct pod_clas
     struct owner_index *dependents = ENTRY(owner_index, &in_ns->by_owner, owner_key(pod_class->owner));
     APPEND(&given.arena, dependents->groups, group);
     ownership_update_group(cluster, group);
+    marks_count_pod_class(&cluster->marks, pod_class, 1);
     group_vector *repelling =
         pod_class->spec->names_other_namespaces ? &cluster->repelling : &in_ns->repelling;
     if (pod_class->spec->anti_affinity.count > 0)
