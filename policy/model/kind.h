@@ -30,20 +30,21 @@ enum kind {
 
 struct kind_info {
     const char *name, *api_version, *plural;
-    bool namespaced;
-    bool optional;         /* a cluster may not serve this API, and then has no such objects */
     const char *only_name; /* set when Berth reads only the objects of that name */
-    bool added_later; /* since 0.1.0, so an install may lack the right to read it, and a snapshot its objects
-                       */
+    bool namespaced;
+    bool optional;    /* a cluster may not serve this API, and then has no such objects */
+    bool added_later; /* since 0.1.0: an install may lack the right to read it, and a snapshot its objects */
 
-    /* The traits of a workload: a kind that is decoded into a struct workload, and whose rollouts are judged.
+    /* The traits of a workload: a kind that is decoded into a struct workload and whose rollouts are judged.
      */
+
     bool workload;
-    bool runs_to_completion;    /* its pods end by themselves, and it keeps no revisions */
-    bool surges;                /* it may start a new pod beside the old one that it replaces */
-    bool has_ordinals;          /* its pods are numbered, and replaced one at a time */
-    const char *short_name;     /* kubectl's, if it has one */
-    enum kind revision_kind;    /* where it keeps its earlier templates; only with a revision_label */
+    bool runs_to_completion; /* its pods end by themselves, and it keeps no revisions */
+    bool surges;             /* it may start a new pod beside the old one that it replaces */
+    bool has_ordinals;       /* its pods are numbered, and replaced one at a time */
+    enum kind revision_kind; /* where it keeps its earlier templates; only with a revision_label */
+    const char *short_name;  /* kubectl's, if it has one */
+
     const char *revision_label; /* holds the revision's hash on its pods */
     const char *name_labels[2]; /* its controller sets these to the workload's name on its pods */
 };

@@ -54,7 +54,7 @@ def main() -> None:
                         help="the measurements (default: all)")
     parser.add_argument("--seconds", type=float, default=4, help="for each run of reviews (default: 4)")
     parser.add_argument("--crowd", action="store_true", help="print the table of docs/limits.md instead")
-    parser.add_argument("--check", action="store_true", help="measure `berth check` on large releases instead")
+    parser.add_argument("--check", action="store_true", help="measure `berth check` instead")
     options = parser.parse_args()
     if options.crowd or options.check:
         print(crowd_table() if options.crowd else check_table())

@@ -15,8 +15,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from .cluster import Cluster, Collection, compact
 
-EMPTY_KINDS = {"serviceaccounts": "ServiceAccount",
-               
+EMPTY_KINDS = {
+    "serviceaccounts": "ServiceAccount",
     "statefulsets": "StatefulSet", "jobs": "Job", "cronjobs": "CronJob", "configmaps": "ConfigMap",
     "controllerrevisions": "ControllerRevision", "runtimeclasses": "RuntimeClass", "leases": "Lease",
     "persistentvolumeclaims": "PersistentVolumeClaim", "persistentvolumes": "PersistentVolume",
