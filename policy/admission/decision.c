@@ -1,6 +1,5 @@
 #include "policy/admission/checks.h"
-
-#define MODE_LABEL "berth/mode"
+#include "policy/model/keys.h"
 
 /* In order. A check that finds the request refused already adds no objection of its own. */
 static void (*const CHECKS[])(struct decision *decision) = {

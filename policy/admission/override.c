@@ -1,14 +1,13 @@
 #include "policy/admission/override.h"
 
 #include "policy/base/timestamp.h"
+#include "policy/model/keys.h"
 
-#define UNTIL_KEY "berth/overrideUntil"
-#define REASON_KEY "berth/overrideReason"
 #define SUGGESTED_MS HOUR_MS
 
 struct override override_read(label_set annotations, const char *holder, int64_t now_ms, struct arena *arena)
 {
-    const char *text = label_value(annotations, UNTIL_KEY);
+    const char *text = label_value(annotations, OVERRIDE_UNTIL_KEY);
     if (!text)
         return (struct override){0};
     int64_t until_ms = 0;
@@ -23,11 +22,11 @@ struct override override_read(label_set annotations, const char *holder, int64_t
         fault = "has passed";
     }
     if (fault) {
-        override.complaint =
-            arena_printf(arena, UNTIL_KEY " on the %s is ignored: \"%.64s\" %s", holder, text, fault);
+        override.complaint = arena_printf(arena, OVERRIDE_UNTIL_KEY " on the %s is ignored: \"%.64s\" %s",
+                                          holder, text, fault);
         return override;
     }
-    const char *reason = label_value(annotations, REASON_KEY);
+    const char *reason = label_value(annotations, OVERRIDE_REASON_KEY);
     return (struct override){
         .state = OVERRIDE_ACTIVE,
         .until = arena_copy(arena, timestamp_format(until_ms).text),
@@ -38,6 +37,6 @@ struct override override_read(label_set annotations, const char *holder, int64_t
 const char *override_command(const char *ns, int64_t now_ms, struct arena *arena)
 {
     int64_t until_ms = floor_divide(now_ms + SUGGESTED_MS, MINUTE_MS) * MINUTE_MS;
-    return arena_printf(arena, "kubectl annotate --overwrite namespace %s " UNTIL_KEY "=%s", ns,
+    return arena_printf(arena, "kubectl annotate --overwrite namespace %s " OVERRIDE_UNTIL_KEY "=%s", ns,
                         timestamp_format(until_ms).text);
 }

@@ -1,6 +1,8 @@
 /* The reasons to admit a change whatever its verdict. The first that applies counts. */
 #pragma once
 
+#include "policy/model/keys.h"
+
 #include <stdbool.h>
 
 enum rule_scope {
@@ -24,7 +26,7 @@ enum rule_scope {
     X(ROLLBACK, "rollback", RECOVERY, is_rollback, "it is a rollback")                                       \
     X(DEGRADED, "degraded", RECOVERY, is_degraded, "the workload is already degraded")                       \
     X(SUSPENDED, "suspended", CHANGE, goes_back_to_zero, "the namespace is suspended")                       \
-    X(OVERRIDE, "override", CHANGE, is_overridden, "berth/overrideUntil is set")                             \
+    X(OVERRIDE, "override", CHANGE, is_overridden, OVERRIDE_UNTIL_KEY " is set")                             \
     X(UNCONFIRMED, "unconfirmed", REFUSAL, NULL, "Berth could not confirm the refusal")                      \
     X(DRY_RUN_USER, "dry-run-user", REFUSAL, NULL, "it is a dry run: the real change would be refused")
 

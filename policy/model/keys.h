@@ -1,5 +1,10 @@
-/* The labels, annotations and names of Berth's own that users see on their objects. */
+/* Berth's own labels, annotations and names. Released ones never change. */
 #pragma once
+
+/* A namespace's mode, and an override of refusals. */
+#define MODE_LABEL "berth/mode"
+#define OVERRIDE_UNTIL_KEY "berth/overrideUntil"
+#define OVERRIDE_REASON_KEY "berth/overrideReason"
 
 /* The scheduling gate that Berth itself releases. */
 #define STAGGER_GATE "berth/stagger"

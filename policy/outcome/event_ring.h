@@ -10,7 +10,7 @@ struct workload_event {
     bool listed; /* found by a list, so it happened at some earlier time, and perhaps in several steps */
 };
 
-/* A ring: event number N is at N % capacity. */
+/* Event number N is at N % capacity. */
 struct event_ring {
     struct workload_event *ring;
     size_t capacity;

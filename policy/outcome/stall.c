@@ -57,7 +57,7 @@ static enum blocker blocker_of(const struct cluster *cluster, const struct workl
         wanted = count_deployment(&tally, cluster, live);
     else
         count_pods(&tally, cluster, &live->object, true);
-    /* A Job's pods can take turns. */
+    /* A Job's waiting pod may get the room of one that runs, once that one ends. */
     if (tally.busy || (KINDS[live->object.kind].runs_to_completion && tally.bound > 0))
         return BLOCKER_NONE;
     if (tally.unschedulable > 0)
@@ -73,7 +73,7 @@ struct diagnosis {
     struct outcome outcome;
 };
 
-/* All that is known without headroom. */
+/* The outcome that the cluster itself shows, for when the simulation explains nothing. */
 static struct outcome plain_outcome(const struct workload *live, enum blocker blocker)
 {
     if (blocker == BLOCKER_UNSCHEDULABLE)
@@ -139,7 +139,7 @@ struct outcome stall_check(struct tracked_rollout *tracked, const struct workloa
         return (struct outcome){0};
     int64_t quiet_ms = inputs->now_ms - tracked->progressed_ms;
     enum blocker blocker = blocker_of(inputs->evidence->cluster, live);
-    /* Two looks must agree, since the scheduler takes a moment to use room that has just come free. */
+    /* Two checks must agree, since the scheduler takes a moment to use room that has just come free. */
     bool confirmed = tracked->blocked && quiet_ms >= inputs->rules.stall_ms;
     tracked->blocked = blocker != BLOCKER_NONE;
     if (tracked->blocked && !confirmed)

@@ -30,6 +30,9 @@ struct outcome_inputs {
 
 /* When stall_check is next worth a call. */
 int64_t stall_due_ms(const struct tracked_rollout *tracked, struct outcome_rules rules);
-/* A outcome that is news, and never final; or none. Its text is in the arena. It never unwinds. */
+/*
+ * An outcome that has not been reported yet, or none. It is never final, and its text is in the arena.
+ * It never unwinds.
+ */
 struct outcome stall_check(struct tracked_rollout *tracked, const struct workload *live,
                            struct outcome_inputs *inputs);

@@ -8,11 +8,7 @@
 
 const struct outcome DELETED_OUTCOME = {OUTCOME_SUPERSEDED, true, "deleted", "the workload was deleted"};
 
-const char *outcome_name(enum outcome_type outcome)
-{
-    static const char *const NAMES[] = {NULL, "completed", "stalled", "failed", "superseded"};
-    return NAMES[outcome];
-}
+const char *const OUTCOME_NAMES[] = {NULL, "completed", "stalled", "failed", "superseded"};
 
 uint32_t template_tag(const struct workload *workload)
 {
@@ -62,7 +58,7 @@ struct tracked_rollout tracked_rollout_begin(const struct workload *before, cons
     return tracked;
 }
 
-/* After any of these, the end would say nothing about what was predicted. */
+/* A rollout is superseded by any change after which its end would no longer test the prediction. */
 static struct outcome replacement(const struct tracked_rollout *tracked, const struct workload *version)
 {
     if (version->metadata.deleting)

@@ -1,11 +1,11 @@
-/* The tracked rollout of one rollout, as its workload's successive versions show it. */
+/* One rollout's progress, as the successive versions of its workload show it. */
 #pragma once
 
 #include "policy/model/workload.h"
 
 enum outcome_type { OUTCOME_NONE, OUTCOME_COMPLETED, OUTCOME_STALLED, OUTCOME_FAILED, OUTCOME_SUPERSEDED };
 /* NULL for OUTCOME_NONE. */
-const char *outcome_name(enum outcome_type outcome);
+extern const char *const OUTCOME_NAMES[];
 
 struct outcome {
     enum outcome_type type;
@@ -33,7 +33,7 @@ struct tracked_rollout {
     /* The rest starts afresh with each leader. */
     struct rollout_counts best;
     int64_t progressed_ms, checked_ms;
-    bool blocked; /* at the last look */
+    bool blocked; /* its pods were held up at the last check */
     char *notice; /* on the heap: a stall's explanation, until it has been announced */
 };
 

@@ -61,7 +61,7 @@ static bool is_handled(const struct rollout_tracker *tracker, const struct workl
     return tracker->versioned & KIND_BIT(kind) && workload->version <= tracker->versions[kind];
 }
 
-/* For a workload that a list has found, with nothing to compare it to. */
+/* Whether a listed workload, of which no earlier version is known, may have a rollout to track. */
 static bool is_unhandled(const struct rollout_tracker *tracker, const struct workload *found)
 {
     bool changed = tracker->versioned & KIND_BIT(found->object.kind) && !is_handled(tracker, found);
@@ -96,7 +96,7 @@ static void handle_event(struct tracker_update *update, const struct workload_ev
     const struct workload *before = event->before, *after = event->after;
     if (before && !(after && text_equal(before->metadata.uid, after->metadata.uid))) {
         struct tracked_rollout *tracked = table_get(&update->tracker->rollouts, before->metadata.uid);
-        /* Losing the right to read a kind empties the cache too. */
+        /* It may still exist: losing the permission to read a kind empties the cache too. */
         if (event->listed)
             update->unsure = true;
         else if (tracked)
@@ -173,7 +173,7 @@ static void read_new_events(struct tracker_update *update, const struct event_ri
     }
 }
 
-/* Gives the time for its next look. */
+/* Checks that it still exists and is not stalled. Gives the time for its next check. */
 static int64_t check_rollout(struct tracker_update *update, struct tracked_rollout *tracked)
 {
     struct outcome_inputs *inputs = update->inputs;

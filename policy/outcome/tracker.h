@@ -7,7 +7,7 @@
 #include "policy/outcome/event_ring.h"
 #include "policy/outcome/stall.h"
 
-/* All zeroes has no past. A successor restores the first four members. */
+/* All zeroes is a new tracker. The next leader restores the first four members from the record. */
 struct rollout_tracker {
     struct table rollouts;        /* on the heap, by uid */
     bool whole;                   /* no rollout that was under way is missing from them */
@@ -18,7 +18,7 @@ struct rollout_tracker {
     uint64_t cursor; /* in the event ring */
 };
 
-/* Reads on in the event ring, which ends at the evidence's present. Gives the time for the next call. */
+/* Handles the new events, which must end at the evidence's state. Gives the time for the next call. */
 int64_t tracker_advance(struct rollout_tracker *tracker, const struct event_ring *events,
                         struct outcome_inputs *inputs);
 

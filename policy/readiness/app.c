@@ -58,7 +58,7 @@ static bool is_installer(const struct component *component, component_vector all
     return labelled_as_installer(component);
 }
 
-/* Its controller replaces it or gives up, and that is what counts. */
+/* A failed or deleted pod with an owner is ignored, since its owner's status says what follows. */
 static bool is_spent_pod(const struct component *pod)
 {
     return pod->kind == COMPONENT_POD && pod->owner_name &&

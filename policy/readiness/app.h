@@ -29,7 +29,7 @@ struct component {
     const char *owner_kind, *owner_name; /* of its controller */
     struct selector selector;            /* of a workload's pods */
     int64_t observed_generation;
-    int64_t wanted, present, updated, ready; /* pods; a Job's completions and succeeded pods are the ends */
+    int64_t wanted, present, updated, ready; /* pods; for a Job, `ready` are those that succeeded */
     int64_t partition;
     const char *phase;          /* of a pod or a claim */
     const char *status_message; /* what its status says is wrong */

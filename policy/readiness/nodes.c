@@ -30,7 +30,10 @@ const struct node_note *node_note_of(node_notes notes, const struct expected_nod
     return NULL;
 }
 
-/* An absence of unknown length is never overdue: that could turn a warning into a refusal. */
+/*
+ * A node is never overdue if nobody knows since when it is absent: that could turn a warning into a
+ * refusal.
+ */
 static void time_absence(const struct node_check *check, struct expected_node *entry,
                          enum expected_state state)
 {
@@ -56,7 +59,7 @@ static struct expected_node existing_node(const struct node_check *check, const 
     return entry;
 }
 
-/* A node group that loses one more node starts its clock again. */
+/* When a node group loses one more node, its join timeout starts again. */
 static struct expected_node missing_node(const struct node_check *check, const char *name,
                                          const struct node_group *node_group, int64_t count)
 {
@@ -73,7 +76,7 @@ static int best_first(const void *left, const void *right)
     return a->state != b->state ? (int)a->state - (int)b->state : strcmp(a->name, b->name);
 }
 
-/* Adds the expected node unless its node has one. */
+/* A node may be expected by name and by several node groups, but is listed once. */
 static void add_once(expected_node_vector *entries, struct table *listed, struct expected_node entry)
 {
     if (table_get(listed, entry.name))

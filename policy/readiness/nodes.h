@@ -1,4 +1,6 @@
-/* The roll call: it looks for each expected node, so one that never joined is noticed and others are not. */
+/*
+ * Checks the state of each expected node. It notices one that never joined, and ignores all other nodes.
+ */
 #pragma once
 
 #include "policy/base/timestamp.h"
@@ -50,8 +52,10 @@ struct node_check {
     int64_t now_ms;
 };
 
-/* The names in their order, then each node group's best nodes and what it lacks. No node has two expected
- * nodes. */
+/*
+ * Lists the named nodes in their order, then for each node group its readiest nodes and one entry for
+ * those it lacks. No node is listed twice.
+ */
 expected_node_vector expected_nodes_check(const struct node_check *check, struct arena *arena);
 
 /* By the node's name, else by the node group's text. */

@@ -17,7 +17,7 @@ struct stability {
     bool read_failed; /* the last reading failed */
 };
 
-/* A relapse restarts the clock. Failed readings stop it until one succeeds. */
+/* A reading that is not ready restarts the clock. Failed readings pause it until one succeeds. */
 void stability_note(struct stability *stability, enum sample sample, int64_t now_ms);
 /* 0 once it has held that long, as of a reading that succeeded; INT64_MAX while the clock does not run. */
 int64_t stability_left_ms(const struct stability *stability, int64_t needed_ms);

@@ -123,13 +123,16 @@ static struct slot slot_for(struct gate_planner *planner, const struct pod *pod,
     return slot;
 }
 
-/* By a clock that is far behind the API server's, a pod would wait until the clock has caught up. */
+/* A time far in the future is ignored. Otherwise a slow clock here would keep the pod waiting. */
 static int64_t created_ms(const struct gate_planner *planner, const struct pod *pod)
 {
     return pod->created_ms > planner->question->now_ms + MINUTE_MS ? 0 : pod->created_ms;
 }
 
-/* A slot that began before the pod existed is not its own, and one that has ended is not made up for. */
+/*
+ * A pod waits for the first slot that begins after its creation. If it misses one, it waits for the
+ * next.
+ */
 static void plan_slot(struct gate_planner *planner, const struct pod *pod, struct slot slot)
 {
     int64_t now_ms = planner->question->now_ms;
@@ -181,7 +184,9 @@ static void consider(struct gate_planner *planner, const struct pod *pod)
                                              "MalformedAnnotation", *complaint, .warning = true});
 }
 
-/* Oldest first, but a pod whose last turn came to nothing does not take the next one too. */
+/*
+ * Oldest first. A pod that had a turn and is still gated goes last, so that it cannot block the others.
+ */
 static int compare_waiters(const void *left, const void *right)
 {
     const struct waiting_pod *a = left, *b = right;

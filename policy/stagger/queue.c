@@ -54,7 +54,7 @@ static void leave(const struct turn_request *request)
         REMOVE_AT(request->queue->waiting, request->position);
 }
 
-/* The oldest goes, of those without a place if there are any. */
+/* Forgets the oldest start that holds no place, or else the oldest of all. */
 static void make_room(struct queue *queue, int64_t now_ms)
 {
     size_t oldest = 0;
@@ -141,7 +141,10 @@ static struct turn delay(const struct turn_request *request, struct waiter waite
     return answer(request, TURN_DELAYED, wait_ms);
 }
 
-/* Nobody knows when a place comes free, so the retries that are left have to reach to the end of the wait. */
+/*
+ * It is unknown when a place comes free, so each wait is long enough for the remaining retries to last
+ * until the waiter's deadline.
+ */
 static int64_t wait_for_place(const struct turn_request *request, const struct waiter *waiter)
 {
     const struct turn_estimate *estimate = &request->estimate;
@@ -173,7 +176,10 @@ static struct turn wait_for_turn(const struct turn_request *request, struct wait
     return delay(request, waiter, seconds_up(min64(estimate->likely_ms, end_ms) - now_ms));
 }
 
-/* Those that never get a place go over the last quarter of the maximum wait, and not all at its end. */
+/*
+ * Deadlines are spread over the last quarter of the maximum wait, so that waiters which never get a
+ * place do not all start at once.
+ */
 static struct waiter newcomer(const struct turn_request *request)
 {
     const struct stagger_timeouts *timeouts = &request->group->timeouts;

@@ -1,6 +1,9 @@
 /*
  * A group's queue. A change starts when the interval has passed, a place is free, and nobody ahead of it
  * would be held up. Otherwise it is told when to come back, at most QUEUE_MOST_RETRIES times.
+ *
+ * A turn is the permission to start one change or one Helm operation. A place is one of the group's
+ * `max_concurrent` rollouts.
  */
 #pragma once
 
@@ -71,7 +74,7 @@ struct turn queue_ask(struct queue *queue, const struct stagger_group *group, co
                       int64_t now_ms, struct arena *arena);
 struct queue queue_copy(const struct queue *queue, struct arena *arena);
 
-/* It is not overdue, so others leave its turn alone. */
+/* Whether its client is still expected back, so that others may not take its turn. */
 bool waiter_expected(const struct waiter *waiter, int64_t now_ms);
 int64_t queue_waiting(const struct queue *queue, int64_t now_ms);
 /* The places in use: one for each turn. */

@@ -1,4 +1,4 @@
-/* What time and the cluster do to a queue. */
+/* Updates a queue: frees the places of finished rollouts, and drops expired entries. */
 #include "policy/base/timestamp.h"
 #include "policy/stagger/rollout.h"
 

@@ -5,7 +5,7 @@
 #define FIRST_GUESS_MS (2 * SECOND_MS)
 #define OVERDUE_MS (2 * SECOND_MS)
 
-/* The turns that hold a place, and when each is likely to give it up. */
+/* The turns that count against the group's limit, and when each is likely to end. */
 struct places {
     struct held_place {
         uint64_t turn;

@@ -1,4 +1,4 @@
-/* When a change's turn will come, given those that run and those that wait ahead of it. */
+/* Estimates when a change may start, given those that run and those that wait ahead of it. */
 #pragma once
 
 #include "policy/stagger/queue.h"

@@ -89,22 +89,15 @@ static void read_schedule(struct intent_context *context)
     table->digest = arena_printf(context->arena, "%08" PRIx32, (uint32_t)hash_text(0, whole));
 }
 
-/* Gives the schedule's digest through `digest`. Any other text counts as no note. */
-static struct note read_note(const char *text, char digest[static 16])
-{
-    char state[16], time[32];
-    struct note note = {0};
-    note.present = text && sscanf(text, "v1 %15s %31s %15s", state, time, digest) == 3 &&
-                   timestamp_parse(time, &note.time_ms);
-    note.suspended = note.present && text_equal(state, STATE_SUSPENDED);
-    return note;
-}
-
+/* A note in any other form counts as none. */
 static void read_annotations(struct intent_context *context)
 {
-    char digest[16] = "";
+    const char *text = value_of(context, OBSERVED_KEY);
+    char state[16], time[32], digest[16];
     struct note *note = &context->note;
-    *note = read_note(value_of(context, OBSERVED_KEY), digest);
+    note->present = text && sscanf(text, "v1 %15s %31s %15s", state, time, digest) == 3 &&
+                    timestamp_parse(time, &note->time_ms);
+    note->suspended = note->present && text_equal(state, STATE_SUSPENDED);
     /* A leader whose clock is a little behind must not undo what the last one did. */
     if (note->present && note->time_ms - context->now_ms <= LARGEST_SKEW_MS)
         context->now_ms = max64(context->now_ms, note->time_ms);
@@ -266,7 +259,7 @@ struct intent intent_of(const struct intent_question *question, struct arena *ar
     else
         decide_running(&context);
     if (context.intent.edits.count) {
-        /* It only showed a deadline that its writer kept in memory. */
+        /* kube-ns-suspender wrote the first only for display. The second is about the old note. */
         edit(&context, DISPLAYED_DEADLINE_KEY, NULL);
         edit(&context, RESTORED_KEY, NULL);
     }

@@ -145,7 +145,10 @@ static struct step toward_waking(const struct member_question *question, const s
         if (member->gave_up)
             add_edit(question->rules, &step, GAVE_UP_KEY, NULL, arena);
     } else if (!member->record && member->metadata->own_entries) {
-        /* Someone else removed the record. Left there, the entries would vouch for one that comes back. */
+        /*
+         * Someone else removed the record. Berth's managedFields entries go too, or a record that a rollback
+         * brings back would look like Berth's own.
+         */
         step = disown(member, arena);
     }
     return step;

@@ -8,7 +8,7 @@
 /* A plan holds the cache's lock, so further namespaces begin to wake in the next one. */
 enum { MOST_JUDGED = 4, MOST_STEPS = HEADROOM_WORK_BUDGET / 8 };
 
-struct suspension_planner {
+struct planner {
     const struct suspension_question *question;
     struct arena *arena;
     struct pace pace;
@@ -29,7 +29,7 @@ void histories_sort(history_vector histories)
         qsort(histories.items, histories.count, sizeof *histories.items, by_id);
 }
 
-static struct history recall(const struct suspension_planner *planner, const struct member *member)
+static struct history recall(const struct planner *planner, const struct member *member)
 {
     history_vector known = planner->question->histories;
     struct history blank = {.id = history_id(member)};
@@ -38,18 +38,18 @@ static struct history recall(const struct suspension_planner *planner, const str
     return found ? *found : blank;
 }
 
-static void keep_histories(struct suspension_planner *planner, member_vector members)
+static void keep_histories(struct planner *planner, member_vector members)
 {
     FOR_EACH (member, members)
         APPEND(planner->arena, planner->plan.histories, recall(planner, member));
 }
 
-static enum send_state send_state(const struct suspension_planner *planner, const struct step *step)
+static enum send_state send_state(const struct planner *planner, const struct step *step)
 {
     return planner->question->send_state(planner->question->context, step);
 }
 
-static bool is_starting(const struct suspension_planner *planner, const struct paced_start *start)
+static bool is_starting(const struct planner *planner, const struct paced_start *start)
 {
     const char *slash = strchr(start->name, '/');
     enum kind kind = kind_named(NULL, arena_text(planner->arena, start->name, strcspn(start->name, "/")));
@@ -65,7 +65,7 @@ static bool is_starting(const struct suspension_planner *planner, const struct p
     return send_state(planner, &wake) == SEND_DONE;
 }
 
-static void report_problems(struct suspension_planner *planner, const struct namespace_status *status,
+static void report_problems(struct planner *planner, const struct namespace_status *status,
                             struct namespace_plan *plan)
 {
     static const char *const REASONS[] = {"MalformedAnnotation", "SuspendGaveUp", "MissingRight"};
@@ -77,8 +77,11 @@ static void report_problems(struct suspension_planner *planner, const struct nam
     }
 }
 
-/* kube-ns-suspender marks no CronJobs. Nothing else may change until they are, or the evidence is gone. */
-static bool adopt_cron_jobs(struct suspension_planner *planner, const struct namespace_status *status,
+/*
+ * kube-ns-suspender does not mark the CronJobs that it suspends. Berth marks them before any other
+ * change, while it can still tell that the namespace was asleep.
+ */
+static bool adopt_cron_jobs(struct planner *planner, const struct namespace_status *status,
                             struct namespace_plan *plan)
 {
     const struct namespace_query *question = &planner->question->query;
@@ -90,9 +93,11 @@ static bool adopt_cron_jobs(struct suspension_planner *planner, const struct nam
     return plan->steps.count == 0 && !(question->evidence->unreadable & KIND_BIT(KIND_CRON_JOB));
 }
 
-/* A new note ends the proof that a record is stale, so those go first. One that cannot go holds nothing up.
+/*
+ * Stale records are removed before a new note is written, since only the old note shows that they are
+ * stale. A removal that keeps failing does not hold the note up.
  */
-static bool forget_stale_records(struct suspension_planner *planner, const struct namespace_status *status,
+static bool forget_stale_records(struct planner *planner, const struct namespace_status *status,
                                  struct namespace_plan *plan)
 {
     struct member_question asked = {.rules = planner->question->query.rules};
@@ -107,7 +112,7 @@ static bool forget_stale_records(struct suspension_planner *planner, const struc
 }
 
 /* False if the namespace has to wait for the next plan. */
-static bool plan_note(struct suspension_planner *planner, const struct namespace_status *status,
+static bool plan_note(struct planner *planner, const struct namespace_status *status,
                       struct namespace_plan *plan)
 {
     const struct suspension_question *question = planner->question;
@@ -144,7 +149,7 @@ struct waking {
     bool waiting; /* a workload waits for its turn, and so do the CronJobs that may need it */
 };
 
-static bool may_wake(struct suspension_planner *planner, struct waking *waking, struct step *step)
+static bool may_wake(struct planner *planner, struct waking *waking, struct step *step)
 {
     if (waking->waiting)
         return false;
@@ -161,7 +166,7 @@ static bool may_wake(struct suspension_planner *planner, struct waking *waking, 
 }
 
 /* The step that would follow once `step` is stored. */
-static struct step foresee(struct suspension_planner *planner, const struct member_question *question,
+static struct step foresee(struct planner *planner, const struct member_question *question,
                            struct member member, const struct step *step)
 {
     if (step->type == STEP_RECORD)
@@ -175,7 +180,7 @@ static struct step foresee(struct suspension_planner *planner, const struct memb
     return next;
 }
 
-static void plan_members(struct suspension_planner *planner, const struct namespace_status *status,
+static void plan_members(struct planner *planner, const struct namespace_status *status,
                          struct namespace_plan *plan)
 {
     const struct suspension_question *question = planner->question;
@@ -202,7 +207,7 @@ static void plan_members(struct suspension_planner *planner, const struct namesp
 }
 
 /* Notes that a wake is over, so that any leader can tell that a record which turns up later is stale. */
-static void plan_restored(struct suspension_planner *planner, const struct namespace_status *status,
+static void plan_restored(struct planner *planner, const struct namespace_status *status,
                           struct namespace_plan *plan)
 {
     const struct namespace_query *question = &planner->question->query;
@@ -222,7 +227,7 @@ static void plan_restored(struct suspension_planner *planner, const struct names
            {suspension_key(question->rules, RESTORED_KEY, arena), arena_copy(arena, note)});
 }
 
-static void plan_namespace(struct suspension_planner *planner, const struct namespace_status *status)
+static void plan_namespace(struct planner *planner, const struct namespace_status *status)
 {
     const struct namespace_object *ns = status->ns;
     bool dry_run = planner->question->dry_run;
@@ -250,7 +255,7 @@ static void plan_namespace(struct suspension_planner *planner, const struct name
 struct suspension_plan suspension_plan(const struct suspension_question *question, struct arena *arena)
 {
     const struct namespace_query *asked = &question->query;
-    struct suspension_planner planner = {
+    struct planner planner = {
         question, arena, {{.arena = arena}, asked->now_ms}, .plan = {.next_ms = INT64_MAX}};
     FOR_EACH (start, question->starts)
         pace_count(&planner.pace, *start, is_starting(&planner, start), &planner.plan.starts);

@@ -2,11 +2,7 @@
 
 #include <stdlib.h>
 
-const char *phase_name(enum suspension_phase phase)
-{
-    static const char *const NAMES[] = {"running", "suspending", "suspended", "waking", "ignored"};
-    return NAMES[phase];
-}
+const char *const PHASE_NAMES[PHASE_COUNT] = {"running", "suspending", "suspended", "waking", "ignored"};
 
 static int by_name(const void *a, const void *b)
 {
@@ -55,7 +51,9 @@ static void find_problems(const struct namespace_query *question, struct namespa
     }
 }
 
-/* The annotation repeats Berth's note, so it lapses when a version that does not know it writes a new note.
+/*
+ * The annotation is a copy of Berth's note. It thus stops counting once any version of Berth, even one
+ * that does not know it, writes a new note.
  */
 static bool is_restored(const struct namespace_query *question, const struct namespace_object *ns)
 {
@@ -67,8 +65,7 @@ static bool is_restored(const struct namespace_query *question, const struct nam
     return restored && text_equal(restored, suspension_value(rules, ns->metadata.annotations, OBSERVED_KEY));
 }
 
-/* An entry of Berth's in managedFields shows a write of its own, which the cache may have been slow to show.
- */
+/* After a finished wake, a record is stale unless managedFields show that Berth has written it since. */
 static void mark_stale_record(struct member *member)
 {
     member->stale_record = member_is_asleep(member) && !member->metadata->own_entries;

@@ -1,4 +1,4 @@
-/* Where one namespace stands: what it should be, how far it has come, and what is wrong. */
+/* One namespace's status: its desired state, how far it has come, and what is wrong. */
 #pragma once
 
 #include "policy/headroom/headroom.h"
@@ -12,7 +12,7 @@ enum suspension_phase {
     PHASE_IGNORED,
     PHASE_COUNT
 };
-const char *phase_name(enum suspension_phase phase);
+extern const char *const PHASE_NAMES[PHASE_COUNT];
 
 enum problem_type { PROBLEM_ANNOTATION, PROBLEM_GAVE_UP, PROBLEM_PERMISSION, PROBLEM_TYPES };
 struct problem {

@@ -20,7 +20,7 @@ void outcome_line_write(struct buffer *out, const struct outcome_event *entry, c
     write_integer(&writer, "lastGeneration", tracked->last_generation);
     write_string(&writer, "template", template_tag_format(tracked->template).text);
     write_bool(&writer, "rescaled", tracked->rescaled);
-    write_string(&writer, "outcome", outcome_name(entry->outcome.type));
+    write_string(&writer, "outcome", OUTCOME_NAMES[entry->outcome.type]);
     write_bool(&writer, "final", entry->outcome.final);
     if (entry->duration_ms >= 0)
         write_integer(&writer, "durationMs", entry->duration_ms);

@@ -45,7 +45,7 @@ const struct event_ring *store_event_ring(const struct store *store)
     return &store->events;
 }
 
-/* Gives a event that holds references of its own, or an empty one. */
+/* Gives an event that holds references of its own, or an empty one. */
 static struct workload_event make_event(struct store *store, const struct object *before,
                                         const struct object *after)
 {

@@ -72,7 +72,7 @@ static enum write_result send_body(struct pass *pass, struct write write, const 
     return write_send(pass, &write);
 }
 
-/* Unlike a POST, an apply has the name in its path, so a permission to create can be limited to that name. */
+/* An apply has the name in its path, so the permission to create can be limited to that name. */
 enum write_result cert_secret_create(struct pass *pass)
 {
     CLEANUP(buffer_free) struct buffer body = {0};

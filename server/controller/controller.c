@@ -1,4 +1,6 @@
-/* The loop. It looks at the store's change counts a few times a second, so events cost it nothing each. */
+/*
+ * The loop. It polls the store's change counts a few times a second, so it does no work for each event.
+ */
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -30,7 +32,7 @@ static const struct metric PASSES = {.name = "berth_reconcile_passes_total",
 struct runner {
     void *state; /* NULL before the first pass of a term */
     uint64_t term, changes;
-    int64_t due_ms, rested_ms; /* changes start no pass before the second */
+    int64_t due_ms, rested_ms; /* a change starts no pass before `rested_ms` */
     unsigned failures;
 };
 
@@ -174,7 +176,7 @@ static int64_t visit(struct background_controller *controller, const struct reco
     return runner->due_ms;
 }
 
-/* What was planned for a time of day is then due at another moment. */
+/* A jump of the wall clock moves whatever was planned for a time of day, so it counts as a change. */
 static void notice_clock_jump(struct background_controller *controller)
 {
     int64_t offset_ms = clock_now_ms() - clock_monotonic_ms();

@@ -87,7 +87,7 @@ static void lead_until(struct election *election, int64_t deadline_ms)
     pthread_mutex_unlock(&election->lock);
 }
 
-/* A Lease that was deleted keeps its last holder's time, for that one may not have noticed yet. */
+/* If the Lease was deleted, its last holder's time still runs, since it may not have noticed yet. */
 static bool held_by_other(struct election *election, const struct lease *lease)
 {
     uint64_t version = hash_text(0, lease->version);

@@ -1,8 +1,8 @@
 /* Removes Berth's scheduling gate from the pods that policy/stagger/gates.h says may start. */
 #include "policy/stagger/gates.h"
 #include "server/base/clock.h"
-#include "server/base/metrics.h"
 #include "server/controller/event.h"
+#include "server/controller/gauge.h"
 #include "server/controller/recent_starts.h"
 #include "server/document/string_object.h"
 
@@ -15,12 +15,6 @@ static const char *const WAIT_NAMES[WAIT_COUNT] = {[WAIT_FOR_SLOT] = "slot",
                                                    [WAIT_FOR_GROUP] = "group",
                                                    [WAIT_FOR_OWNER] = "owner",
                                                    [WAIT_FOR_RETRY] = "retry"};
-
-static void publish(const int64_t waiting[WAIT_COUNT])
-{
-    for (size_t i = 0; i < WAIT_COUNT; i++)
-        metric_record(&GATED, LABELS(WAIT_NAMES[i]), (double)waiting[i]);
-}
 
 static struct write release_of(const char *ns, const char *name, const char *uid)
 {
@@ -100,7 +94,7 @@ static bool release_paced(struct pass *pass, struct gate_plan *plan, struct erro
 static bool act(struct pass *pass, struct error *error)
 {
     struct gate_plan *plan = pass->plan;
-    publish(plan->waiting);
+    PUBLISH_COUNTS(&GATED, WAIT_NAMES, plan->waiting);
     pass_again_at(pass, plan->next_ms);
     bool paced = release_paced(pass, plan, error);
     FOR_EACH (release, plan->releases)
@@ -117,7 +111,7 @@ static void forget(void *state)
 {
     struct recent_starts *recent = state;
     arena_free(&recent->arena);
-    publish((const int64_t[WAIT_COUNT]){0});
+    PUBLISH_COUNTS(&GATED, WAIT_NAMES, NULL);
 }
 
 const struct reconciler GATES_RECONCILER = {

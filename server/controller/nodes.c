@@ -1,10 +1,10 @@
 /*
- * Expected nodes. The leader takes the roll call, announces changes, and writes down since when each node has
- * been missing. Every replica reads that back, so that all of them find a node overdue at the same moment.
+ * The leader checks the expected nodes, announces changes, and records since when each has been missing.
+ * Every replica reads that record, so that all of them find a node overdue at the same moment.
  */
-#include "server/base/metrics.h"
 #include "server/cache/gather.h"
 #include "server/controller/event.h"
+#include "server/controller/gauge.h"
 #include "server/records/nodes_record.h"
 
 #define RELIST_MS (10 * SECOND_MS)
@@ -20,7 +20,7 @@ static const char *const REASONS[EXPECTED_COUNT] = {"ExpectedNodeReady", "Expect
 struct nodes_state {
     bool cache_lacks_nodes; /* as after a malformed one, which must not hide the others */
     bool published;
-    bool cleared; /* nothing is expected, and no old clock is left for a later configuration */
+    bool cleared; /* nothing is expected, and the record holds no old notes */
 };
 
 struct nodes_pass {
@@ -30,12 +30,6 @@ struct nodes_pass {
     bool has_nodes;
     expected_node_vector entries;
 };
-
-static void publish(const int64_t counts[EXPECTED_COUNT])
-{
-    for (size_t i = 0; i < EXPECTED_COUNT; i++)
-        metric_record(&EXPECTED, LABELS(EXPECTED_STATE_NAMES[i]), (double)counts[i]);
-}
 
 static bool prepare(struct pass *pass, struct error *error)
 {
@@ -99,7 +93,7 @@ static bool save(struct pass *pass, struct nodes_pass *work, struct error *error
     return write_record(pass, &NODES_RECORD, &work->lease, &text, error);
 }
 
-/* What a node group lacks has no name, so that Event is about the Lease. */
+/* The nodes that a group lacks have no names, so their Event is about the Lease. */
 static bool announce(struct pass *pass, const struct expected_node *entry, const char *message)
 {
     struct event event = {&KINDS[KIND_NODE],
@@ -145,7 +139,7 @@ static bool act(struct pass *pass, struct error *error)
     }
     state->published = state->published || work->entries.count > 0;
     if (state->published)
-        publish(counts);
+        PUBLISH_COUNTS(&EXPECTED, EXPECTED_STATE_NAMES, counts);
 
     /* Events wait for a record that can be written, or each pass would repeat them. */
     if (!save(pass, work, error))
@@ -162,7 +156,7 @@ static bool act(struct pass *pass, struct error *error)
 static void forget(void *state)
 {
     if (((struct nodes_state *)state)->published)
-        publish((const int64_t[EXPECTED_COUNT]){0});
+        PUBLISH_COUNTS(&EXPECTED, EXPECTED_STATE_NAMES, NULL);
 }
 
 const struct reconciler NODES_RECONCILER = {

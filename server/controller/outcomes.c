@@ -1,15 +1,16 @@
 /*
- * Outcomes. The leader follows each rollout, logs what became of it and announces stalls. It keeps its place
- * on a Lease, and every replica's store keeps a event ring, so the next leader carries on from there.
+ * The leader tracks each rollout, logs its outcome and announces stalls. It stores its position on a
+ * Lease, and every replica's store keeps a ring of recent events, so the next leader carries on from
+ * there.
  */
 #include <stdlib.h>
 
 #include "policy/base/hash.h"
 #include "server/audit/outcome_line.h"
 #include "server/base/clock.h"
-#include "server/base/metrics.h"
 #include "server/controller/election.h"
 #include "server/controller/event.h"
+#include "server/controller/gauge.h"
 #include "server/records/rollouts_record.h"
 
 enum { SAVES_PER_LEASE = 3, SHORTEST_PAUSE_MS = 100 };
@@ -27,6 +28,9 @@ static const struct metric TRACKED = {.name = "berth_rollouts",
                                       .help = "Rollouts that have not ended. Only the leader counts.",
                                       .type = METRIC_GAUGE,
                                       .labels = {"state"}};
+
+static const char *const STATES[] = {
+    [OUTCOME_NONE] = "running", [OUTCOME_STALLED] = "stalled", [OUTCOME_FAILED] = "failed"};
 
 struct outcomes_state {
     struct rollout_tracker tracker;
@@ -46,7 +50,7 @@ static bool restore(struct pass *pass, struct error *error)
     return state->restored;
 }
 
-/* A failure costs only repeated lines after a change of leader, so it does not stop the following. */
+/* A failure costs only repeated lines after a change of leader, so tracking goes on. */
 static void save(struct pass *pass)
 {
     struct outcomes_state *state = pass->state;
@@ -86,7 +90,7 @@ static void record(void *context, const struct outcome_event *entry)
     audit_log_add(pass->setup->audit_log, &line);
     const char *kind = KINDS[entry->tracked->kind].name;
     enum outcome_type outcome = entry->outcome.type;
-    metric_record(&OUTCOMES, LABELS(kind, outcome_name(outcome)), 1);
+    metric_record(&OUTCOMES, LABELS(kind, OUTCOME_NAMES[outcome]), 1);
     if (outcome == OUTCOME_COMPLETED && entry->duration_ms >= 0)
         metric_record(&DURATION, LABELS(kind), (double)entry->duration_ms / SECOND_MS);
     if (outcome == OUTCOME_STALLED)
@@ -116,32 +120,25 @@ static void announce(struct pass *pass, struct tracked_rollout *tracked)
     tracked->notice = NULL;
 }
 
-static void publish(size_t running, size_t stalled, size_t failed)
-{
-    metric_record(&TRACKED, LABELS("running"), (double)running);
-    metric_record(&TRACKED, LABELS("stalled"), (double)stalled);
-    metric_record(&TRACKED, LABELS("failed"), (double)failed);
-}
-
 static bool act(struct pass *pass, struct error *error)
 {
     (void)error;
     struct outcomes_state *state = pass->state;
-    size_t counts[OUTCOME_SUPERSEDED + 1] = {0};
+    int64_t counts[OUTCOME_SUPERSEDED + 1] = {0};
     FOR_EACH_ENTRY (entry, &state->tracker.rollouts) {
         struct tracked_rollout *tracked = entry->value;
         counts[tracked->reported]++;
         if (tracked->notice)
             announce(pass, tracked);
     }
-    publish(counts[OUTCOME_NONE], counts[OUTCOME_STALLED], counts[OUTCOME_FAILED]);
+    PUBLISH_COUNTS(&TRACKED, STATES, counts);
     return true;
 }
 
 static void forget(void *state)
 {
     tracker_free(&((struct outcomes_state *)state)->tracker);
-    publish(0, 0, 0);
+    PUBLISH_COUNTS(&TRACKED, STATES, NULL);
 }
 
 const struct reconciler OUTCOMES_RECONCILER = {

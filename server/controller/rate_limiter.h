@@ -1,10 +1,10 @@
-/* What recent writes came to, so that none is repeated, retried or reported too often. Monotonic times. */
+/* Back-off state by digest, so that no write is repeated, retried or logged too often. */
 #pragma once
 
 #include "policy/base/table.h"
 
 struct backoff_state {
-    int64_t until_ms; /* what it stands for is not done again before this */
+    int64_t until_ms; /* nothing with this digest is done before then, on the monotonic clock */
     int64_t used_ms;
     unsigned failures;
     char key[17];

@@ -16,7 +16,7 @@ struct suspension_state {
 static bool prepare(struct pass *pass, struct error *error)
 {
     struct suspension_state *state = pass->state;
-    /* Waking must not depend on it, so the pace then lives in memory alone. */
+    /* Waking must not depend on the Lease. If that cannot be read, the pace is kept in memory only. */
     if (!state->wakes.loaded && !recent_starts_load(&state->wakes, &WORKLOAD_STARTS, pass, error)) {
         log_write(LOG_DEBUG, "suspension: %s", error->text);
         state->wakes.starts = (paced_starts){0};
@@ -51,12 +51,7 @@ static enum write_result take_step(struct pass *pass, struct namespace_plan *ns,
     if (result == WRITE_DONE && (step->type == STEP_SLEEP || step->type == STEP_GIVE_UP))
         history_count(&plan->histories.items[step->history_at], step, pass->now_ms);
     if (result == WRITE_REFUSED)
-        APPEND(
-            pass->arena, ns->problems,
-            {"WriteRefused",
-             arena_printf(pass->arena, "Berth may not patch %s %s, and keeps trying; its audit log says why",
-                          step_resource(step, pass->arena), step->object.name),
-             true});
+        APPEND(pass->arena, ns->problems, {"WriteRefused", step_refusal(step, pass->arena), true});
     return result;
 }
 
@@ -76,7 +71,7 @@ static void save_starts(struct pass *pass, struct recent_starts *recent, struct 
         recent->version =
             write_read_record(pass, &WORKLOAD_STARTS.record, &lease, &error) ? lease.version : NULL;
     }
-    recent->loaded = false; /* its version is the pass's memory until it is replaced */
+    recent->loaded = false; /* its version points into the pass's arena until it is replaced */
     plan->starts.count = earlier;
 }
 

@@ -2,8 +2,8 @@
 
 #include "policy/base/hash.h"
 #include "server/base/clock.h"
-#include "server/base/metrics.h"
 #include "server/controller/event.h"
+#include "server/controller/gauge.h"
 #include "server/controller/rate_limiter.h"
 
 static const struct metric NAMESPACES = {.name = "berth_suspension_namespaces",
@@ -27,10 +27,8 @@ static const struct metric NEWS = {.name = "berth_suspension_events_total",
 void report_plan(const struct suspension_plan *plan)
 {
     static const char *const TYPES[PROBLEM_TYPES] = {"annotation", "gave-up", "missing-right"};
-    for (enum suspension_phase phase = 0; phase < PHASE_COUNT; phase++)
-        metric_record(&NAMESPACES, LABELS(phase_name(phase)), (double)plan->phases[phase]);
-    for (size_t i = 0; i < PROBLEM_TYPES; i++)
-        metric_record(&PROBLEMS, LABELS(TYPES[i]), (double)plan->problems[i]);
+    PUBLISH_COUNTS(&NAMESPACES, PHASE_NAMES, plan->phases);
+    PUBLISH_COUNTS(&PROBLEMS, TYPES, plan->problems);
     metric_record(&ASLEEP, NO_LABELS, (double)plan->asleep);
 }
 

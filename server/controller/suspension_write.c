@@ -67,7 +67,8 @@ enum write_result step_send(struct pass *pass, const struct step *step)
     return step->version ? write_send(pass, &write) : WRITE_POSTPONED;
 }
 
-const char *step_resource(const struct step *step, struct arena *arena)
+const char *step_refusal(const struct step *step, struct arena *arena)
 {
-    return arena_printf(arena, "%s%s", KINDS[step->object.kind].plural, scales(step) ? "/scale" : "");
+    return arena_printf(arena, "Berth may not patch %s%s %s, and keeps trying; its audit log says why",
+                        KINDS[step->object.kind].plural, scales(step) ? "/scale" : "", step->object.name);
 }

@@ -7,5 +7,5 @@
 /* `context` is the pass. */
 enum send_state step_send_state(void *context, const struct step *step);
 enum write_result step_send(struct pass *pass, const struct step *step);
-/* What the step patches, as a role names it: `deployments/scale`. */
-const char *step_resource(const struct step *step, struct arena *arena);
+/* A sentence for a step that the API server refused. It names the resource as a Role does. */
+const char *step_refusal(const struct step *step, struct arena *arena);

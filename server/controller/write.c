@@ -29,8 +29,7 @@ static const struct {
     [WRITE_CREATE] = {"POST", "create", "application/json"},
 };
 
-/* What a back-off state is about, from wide to narrow. The middle three can each be the cause of a failure.
- */
+/* What a back-off applies to, from wide to narrow. A failure backs off one of the middle three. */
 enum limit_scope {
     SCOPE_PERMISSION,
     SCOPE_SERVER,

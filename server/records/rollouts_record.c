@@ -34,7 +34,7 @@ static void read_rollout(struct record_reader *reader, const struct json *source
     tracked->replicas = (int32_t)read_at_most(reader, json_get(source, "replicas"), INT32_MAX);
     tracked->rescaled = json_is_true(json_get(source, "rescaled"));
     for (enum outcome_type reported = OUTCOME_STALLED; reported <= OUTCOME_FAILED; reported++)
-        if (text_equal(json_string(json_get(source, "told")), outcome_name(reported)))
+        if (text_equal(json_string(json_get(source, "told")), OUTCOME_NAMES[reported]))
             tracked->reported = reported;
 }
 
@@ -81,7 +81,7 @@ static void write_rollout(struct writer *writer, const struct tracked_rollout *t
     write_integer(writer, "replicas", tracked->replicas);
     write_bool(writer, "rescaled", tracked->rescaled);
     /* The next leader finds a stall again if it has yet to be announced. */
-    write_optional_string(writer, "told", tracked->notice ? NULL : outcome_name(tracked->reported));
+    write_optional_string(writer, "told", tracked->notice ? NULL : OUTCOME_NAMES[tracked->reported]);
     write_object_end(writer);
 }
 

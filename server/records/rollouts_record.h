@@ -1,4 +1,4 @@
-/* The stored form of what one leader leaves the next: how far it got, and the rollouts under way. */
+/* The tracker as it is stored for the next leader: its position, and the rollouts under way. */
 #pragma once
 
 #include "policy/outcome/tracker.h"

@@ -21,7 +21,7 @@ static void write_terminal(const struct status *status, const namespace_status_v
     struct text_table table = status_text_table(status->terminal, "NAMESPACE|STATE|ASLEEP|NEXT");
     FOR_EACH (ns_status, *ns_statuses) {
         const char *row[] = {
-            ns_status->ns->object.name, phase_name(ns_status->phase),
+            ns_status->ns->object.name, PHASE_NAMES[ns_status->phase],
             arena_printf(arena, "%lld/%zu", (long long)ns_status->asleep, ns_status->members.count),
             next_change(status, &ns_status->intent)};
         text_table_texts(&table, TEXT_LIST(row));
@@ -45,7 +45,7 @@ static void write_namespaces(const namespace_status_vector *ns_statuses, struct 
     FOR_EACH (ns_status, *ns_statuses) {
         write_object(writer, NULL);
         write_string(writer, "name", ns_status->ns->object.name);
-        write_string(writer, "state", phase_name(ns_status->phase));
+        write_string(writer, "state", PHASE_NAMES[ns_status->phase]);
         write_string(writer, "desiredState", ns_status->intent.state);
         write_integer(writer, "workloads", (int64_t)ns_status->members.count);
         write_integer(writer, "asleep", ns_status->asleep);

@@ -9,7 +9,7 @@ static const char *words(struct outcome outcome)
 {
     if (!outcome.type)
         return "none";
-    return TEXT("%s%s%s%s", outcome_name(outcome.type), outcome.cause ? " " : "",
+    return TEXT("%s%s%s%s", OUTCOME_NAMES[outcome.type], outcome.cause ? " " : "",
                 outcome.cause ? outcome.cause : "", outcome.final ? "." : "");
 }
 
