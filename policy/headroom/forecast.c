@@ -2,22 +2,38 @@
 
 enum {
     SHARE_OF_BUDGET = 8,
-    USUALLY_TRUE = ASSUME_JOBS_END | ASSUME_TAINTS_TOLERATED | ASSUME_PENDING_STAY | ASSUME_QUOTA_SETTLES |
-                   ASSUME_WIDE_PREEMPTION | ASSUME_FILLED_LATE | ASSUME_UNWANTED_GO | ASSUME_TAINTS_LIFT,
     /* The evidence says nothing either way, so there is no forecast where one of these decides. */
     ANYONES_GUESS = ASSUME_LOW_DEFAULTS | ASSUME_RELEASE_DROPS | ASSUME_NEW_NODE,
 };
 
-struct likely_ending forecast_of(struct evaluation *evaluation, const struct scenario *scenario)
+/* Whether it would not stall if all that is anyone's guess went well. */
+static bool may_be_lucky(struct evaluation *evaluation, struct scenario likely, unsigned consulted)
+{
+    if (!((consulted | evaluation->consulted) & ANYONES_GUESS))
+        return false;
+    likely.assumptions |= ANYONES_GUESS;
+    likely.outlook = OUTLOOK_UNKNOWN;
+    evaluation_allow(evaluation, SHARE_OF_BUDGET);
+    return simulation_forecast(evaluation, &likely).forecast != FORECAST_STALLS;
+}
+
+struct rollout_forecast forecast_of(struct evaluation *evaluation, const struct scenario *scenario)
 {
     struct scenario likely = *scenario;
-    likely.assumptions = USUALLY_TRUE;
+    likely.assumptions = USUAL_ASSUMPTIONS;
     evaluation_allow(evaluation, SHARE_OF_BUDGET);
-    struct likely_ending ending = simulation_forecast(evaluation, &likely);
-    if (ending.forecast != FORECAST_STALLS || !((ending.consulted | evaluation->consulted) & ANYONES_GUESS))
-        return ending;
-    likely.assumptions |= ANYONES_GUESS;
-    evaluation_allow(evaluation, SHARE_OF_BUDGET);
-    return simulation_forecast(evaluation, &likely).forecast == FORECAST_STALLS ? ending
-                                                                                : (struct likely_ending){0};
+    struct rollout_forecast result = {.ending = simulation_forecast(evaluation, &likely)};
+    if (result.ending.forecast == FORECAST_COMPLETES)
+        return result;
+    result.growth = forecast_growth(evaluation, scenario);
+    if (result.growth.forecast == FORECAST_COMPLETES) {
+        result.ending.forecast = FORECAST_COMPLETES;
+        result.by_new_nodes = result.growth.launches->summary.source;
+        return result;
+    }
+    bool undecided = result.growth.launches && result.growth.forecast == FORECAST_NONE;
+    if (result.ending.forecast == FORECAST_STALLS &&
+        (undecided || may_be_lucky(evaluation, likely, result.ending.consulted)))
+        result.ending = (struct likely_ending){0};
+    return result;
 }

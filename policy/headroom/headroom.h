@@ -26,6 +26,7 @@ struct headroom_rules {
     int64_t cpu_margin;               /* millicores: a fit with less to spare gets a note */
     int64_t work_budget;              /* steps for one judgement; HEADROOM_WORK_BUDGET suits a review */
     struct selector autoscaled_nodes; /* nodes that an autoscaler unknown to Berth can add more of */
+    bool fixed_nodes;                 /* nothing adds nodes, whatever the cluster shows */
     struct expected_nodes expected;
 };
 #define HEADROOM_WORK_BUDGET 2000000
@@ -40,8 +41,9 @@ enum fix_type {
     FIX_UNCORDON,
     FIX_DELETE_POD,
     FIX_CREATE_EARLIER,
+    FIX_NODE_LIMIT,
 };
-/* request, maxUnavailable, recreate, replicas, free, quota, uncordon, deletePod, createEarlier */
+/* request, maxUnavailable, recreate, replicas, free, quota, uncordon, deletePod, createEarlier, nodeLimit */
 const char *fix_type_name(enum fix_type type);
 
 struct fix_amount {
@@ -59,6 +61,8 @@ struct fix {
                       enough */
     const char *object; /* createEarlier: "Secret app-keys" */
     const char *hook;   /* createEarlier: the `helm.sh/hook` that it needs; NULL under Argo CD */
+
+    const char *pool, *setting; /* nodeLimit: "general", and "the limits of NodePool" */
 
     const char *message, *resource, *quota, *value; /* written by finding_explain */
 };
@@ -98,5 +102,8 @@ const char *finding_text(const struct finding *finding, struct arena *arena);
 struct finding finding_without_data(const struct finding *finding);
 /* With all its data, but for the workloads and what belongs to the cluster. The copy has no text yet. */
 struct finding finding_copy(const struct finding *finding, struct arena *arena);
-/* At risk only by the choice of nodes and old pods, and forecast to complete: not worth a warning. */
+/*
+ * Forecast to complete, and at risk only by where pods land or by the wait for a node: not worth a
+ * warning.
+ */
 bool finding_is_routine(const struct finding *finding);

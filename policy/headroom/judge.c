@@ -5,8 +5,6 @@
 #include "policy/headroom/notes.h"
 #include "policy/headroom/risk.h"
 #include "policy/headroom/unmodelled.h"
-#include "policy/scheduling/supply/autoscaler.h"
-#include "policy/scheduling/supply/expected_nodes.h"
 
 enum { SHARE_OF_BUDGET = 4 };
 
@@ -26,7 +24,9 @@ const char *evidence_unusable(const struct evidence *evidence)
         return evidence->unusable;
     if (evidence->unreadable & (KIND_BIT(KIND_NODE) | KIND_BIT(KIND_POD)))
         return "Berth lacks the right to read nodes or pods";
-    return evidence->cluster->nodes.count == 0 ? "the evidence has no nodes" : NULL;
+    return evidence->cluster->nodes.count == 0 && !autoscaler_is_present(evidence)
+               ? "the evidence has no nodes"
+               : NULL;
 }
 
 static void add_reason(struct judgement *judgement, struct remark reason)
@@ -61,15 +61,11 @@ static void add_diagnosis(struct judgement *judgement, const struct stall_diagno
                 REMARK(PENDING_AHEAD,
                        .name = arena_join(evaluation->arena, text_list_of(stall->pending_names), ", "),
                        .numbers = {stall->pending, stall->pending > 1, stall->pending_names.count > 0}));
-        struct node_supply full =
-            node_pool_for(evaluation->evidence, judgement->preview.spec, true, evaluation->arena);
-        if (full.pool)
-            add_reason(judgement, REMARK(POOL_AT_LIMIT, .name = full.pool, .other = full.exhausted));
     } else if (stall->namespace_limit) {
         return; /* it would stall on any number of nodes */
     }
-    expected_node_vector absent =
-        absent_nodes(evaluation->evidence, &evaluation->rules->expected, evaluation->arena);
+    add_supply_reasons(evaluation, &judgement->worst, &judgement->finding);
+    expected_node_vector absent = judgement->worst.supply->absent;
     if (absent.count > 0)
         add_reason(judgement, REMARK(ABSENT_NODES, .name = absent_nodes_text(absent, evaluation->arena)));
 }
@@ -78,8 +74,44 @@ static struct scenario best_case(const struct judgement *judgement)
 {
     struct scenario best = judgement->worst;
     best.assumptions = ALL_ASSUMPTIONS;
-    best.nodes_unknown = judgement->factors.scope == PREVENTS_NODE_STALLS;
+    /* Evidence without nodes may have been taken without them. */
+    best.nodes_unknown = judgement->factors.scope == PREVENTS_NODE_STALLS ||
+                         judgement->evaluation->evidence->cluster->nodes.count == 0;
     return best;
+}
+
+/* How far it gets on new nodes is not known. */
+static const struct stall_diagnosis *without_progress(const struct stall_diagnosis *stall,
+                                                      struct arena *arena)
+{
+    struct stall_diagnosis *copy = NEW(arena, struct stall_diagnosis);
+    *copy = *stall;
+    copy->updated = -1;
+    return copy;
+}
+
+/* The search does not count the pods on new nodes, so it finds no stuck state where only a pool's limit stops
+ * them. */
+static const struct stall_diagnosis *diagnose_proven(struct judgement *judgement, struct scenario best)
+{
+    const struct stall_diagnosis *stall = diagnose(judgement, &best);
+    if (stall->type != STALL_NOT_LOCATED || stall->namespace_limit || best.supply->sources.count == 0)
+        return stall;
+    best.assumptions &= ~(unsigned)ASSUME_NEW_NODE;
+    return without_progress(diagnose(judgement, &best), judgement->evaluation->arena);
+}
+
+/* A fix may count on the nodes that will probably come. One for a quota need not find nodes at all. */
+static void find_fixes(struct judgement *judgement, struct scenario fixed)
+{
+    struct finding *finding = &judgement->finding;
+    if (finding->forecast != FORECAST_COMPLETES) {
+        offer_node_limit(judgement->evaluation, &judgement->worst, finding);
+        fixed.assumptions = ASSUME_NEW_NODE;
+        fixed.outlook = finding->verdict == VERDICT_STALLS && finding->stall->quotas.count ? OUTLOOK_POSSIBLE
+                                                                                           : OUTLOOK_LIKELY;
+    }
+    fixes_find(judgement->evaluation, &fixed, judgement->subject, finding);
 }
 
 /* `together` are the changes that stall only jointly, or empty. */
@@ -87,15 +119,13 @@ static void conclude_stall(struct judgement *judgement, change_list together)
 {
     struct scenario best = best_case(judgement), fixed = judgement->worst;
     judgement->finding.verdict = VERDICT_STALLS;
-    add_diagnosis(judgement, diagnose(judgement, &best), REMARK(STALL, ));
+    add_diagnosis(judgement, diagnose_proven(judgement, best), REMARK(STALL, ));
     if (together.count) {
         add_reason(judgement, REMARK(STALL_TOGETHER, ));
         fixed.changes = together;
     }
-    /* A fix for a quota need not also find nodes that an autoscaler or another scheduler would find. */
-    fixed.assumptions = judgement->finding.stall->quotas.count ? ASSUME_NEW_NODE : 0;
     fixed.nodes_unknown = best.nodes_unknown;
-    fixes_find(judgement->evaluation, &fixed, judgement->subject, &judgement->finding);
+    find_fixes(judgement, fixed);
 }
 
 static void conclude_risk(struct judgement *judgement, enum search_answer stalls)
@@ -104,21 +134,24 @@ static void conclude_risk(struct judgement *judgement, enum search_answer stalls
     struct likely_ending likely = {0};
     finding->verdict = VERDICT_AT_RISK;
     if (judgement->factors.scope == PREVENTS_NO_STALL) {
-        likely = forecast_of(judgement->evaluation, &judgement->worst);
+        struct rollout_forecast forecast = forecast_of(judgement->evaluation, &judgement->worst);
+        likely = forecast.ending;
         stalls = likely.stall || likely.both_seen ? ANSWER_YES : stalls;
-        add_reason(judgement,
-                   deciding_risk(judgement->evaluation, &judgement->worst, judgement->preview.spec, stalls));
+        add_reason(judgement, main_risk(judgement->evaluation, &judgement->worst, &forecast, stalls));
+        if (likely.stall && forecast.growth.forecast == FORECAST_STALLS)
+            likely.stall = without_progress(likely.stall, judgement->evaluation->arena);
     }
     add_factors(judgement);
     /* An unmodelled factor may hinder what would otherwise finish. */
-    finding->forecast =
-        judgement->factors.remarks.count == 0 || likely.stall ? likely.forecast : FORECAST_NONE;
+    finding->forecast = judgement->factors.remarks.count == 0 || likely.forecast == FORECAST_STALLS
+                            ? likely.forecast
+                            : FORECAST_NONE;
     if (stalls != ANSWER_YES)
         return;
     add_diagnosis(judgement, likely.stall ? likely.stall : diagnose(judgement, &judgement->worst),
                   REMARK(COULD_STALL, ));
     if (judgement->factors.remarks.count == 0)
-        fixes_find(judgement->evaluation, &judgement->worst, judgement->subject, finding);
+        find_fixes(judgement, judgement->worst);
 }
 
 /* What Berth cannot see and could only help, so that it is worth a word only in place of a refusal. */
@@ -212,6 +245,8 @@ static void preview_rollout(struct judgement *judgement)
 static void judge(struct judgement *judgement, change_list changes, enum joint joint)
 {
     preview_rollout(judgement);
+    if (joint == JOINT_STALLS || !judgement->preview.plainly_finishes)
+        judgement->worst.supply = supply_of(judgement->evaluation);
     if (joint == JOINT_STALLS) {
         conclude_stall(judgement, changes);
         return;

@@ -1,7 +1,6 @@
 #include "policy/headroom/risk.h"
 
-#include "policy/scheduling/supply/autoscaler.h"
-#include "policy/scheduling/supply/expected_nodes.h"
+#include "policy/headroom/growth.h"
 
 enum { SHARE_OF_BUDGET = 8 };
 
@@ -33,22 +32,8 @@ static bool helps(struct evaluation *evaluation, struct scenario scenario, unsig
                               : may_finish(evaluation, &scenario) == ANSWER_YES;
 }
 
-static bool new_node_may_come(struct evaluation *evaluation, const struct pod_spec *spec,
-                              struct remark *remark)
-{
-    const struct evidence *evidence = evaluation->evidence;
-    remark->type = REMARK_EXPECTED_NODE;
-    if (awaited_node(absent_nodes(evidence, &evaluation->rules->expected, evaluation->arena),
-                     evidence->cluster, spec, NULL))
-        return true;
-    struct node_supply supply =
-        node_supply_for(evidence, &evaluation->rules->autoscaled_nodes, spec, evaluation->arena);
-    *remark = REMARK(NEW_NODE, .name = supply.pool, .numbers = {remark->numbers[0], supply.source});
-    return supply.source != SOURCE_NONE;
-}
-
-struct remark deciding_risk(struct evaluation *evaluation, const struct scenario *scenario,
-                            const struct pod_spec *spec, enum search_answer stalls)
+static struct remark deciding_risk(struct evaluation *evaluation, const struct scenario *scenario,
+                                   enum search_answer stalls)
 {
     unsigned consulted = evaluation->consulted, so_far = 0;
     evaluation_allow(evaluation, SHARE_OF_BUDGET);
@@ -64,10 +49,21 @@ struct remark deciding_risk(struct evaluation *evaluation, const struct scenario
             return (struct remark){.type = RISKS[i].remark};
     }
     struct remark new_node = {.numbers = {finishes == ANSWER_YES}};
-    if (stalls == ANSWER_YES && new_node_may_come(evaluation, spec, &new_node) &&
+    if (stalls == ANSWER_YES && new_node_remark(evaluation, scenario, &new_node) &&
         (finishes != ANSWER_YES || helps(evaluation, *scenario, ASSUME_NEW_NODE, true)))
         return new_node;
     if (stalls != ANSWER_YES || finishes != ANSWER_YES)
         return REMARK(OUT_OF_BUDGET, );
     return scenario->changes.count > 1 ? REMARK(RELEASE_PLACEMENT, ) : REMARK(PLACEMENT, );
+}
+
+struct remark main_risk(struct evaluation *evaluation, const struct scenario *scenario,
+                        const struct rollout_forecast *forecast, enum search_answer stalls)
+{
+    if (forecast->by_new_nodes)
+        return growth_remark(&forecast->growth, evaluation->arena);
+    struct remark risk = deciding_risk(evaluation, scenario, stalls);
+    if (risk.type == REMARK_NEW_NODE && forecast->ending.forecast == FORECAST_STALLS)
+        return REMARK(NODE_UNLIKELY, .numbers = {forecast->growth.launches != NULL});
+    return risk;
 }

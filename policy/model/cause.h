@@ -37,6 +37,7 @@
     X(PREEMPTION, "preemption")                                                                              \
     X(EXPECTED_NODE, "expected-node")                                                                        \
     X(NEEDS_NEW_NODE, "needs-new-node")                                                                      \
+    X(NEW_NODE_UNLIKELY, "new-node-unlikely")                                                                \
     X(MISSING_RIGHT, "missing-right")                                                                        \
     X(MISSING_OBJECT, "missing-object")                                                                      \
     X(OTHER_SCHEDULER, "other-scheduler")                                                                    \

@@ -40,6 +40,7 @@ void report_write_fixes(struct writer *writer, const struct finding *finding)
         write_optional_string(writer, "node", fix->node);
         write_optional_string(writer, "quota", fix->quota);
         write_optional_string(writer, "pod", fix->pod);
+        write_optional_string(writer, "pool", fix->pool);
         write_optional_string(writer, "value", fix->value);
         write_object_end(writer);
     }

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 import pytest
 
 from harness import objects, shop
-from harness.api import ApiError
 from harness.berth import run_berth
 from harness.kubelet import Hold, is_ready, labelled
 from harness.mutator import mutating_pods
@@ -44,74 +43,6 @@ def api_with(version=2, cpu="100m", **pod_fields):
 def finishes(cluster, change):
     cluster.api.replace(change)
     return cluster.wait_finished(change)
-
-
-def install_karpenter(cluster):
-    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": anything}}
-    cluster.create(objects.manifest(
-        "apiextensions.k8s.io/v1", "CustomResourceDefinition", "nodepools.karpenter.sh",
-        spec={"group": "karpenter.sh", "scope": "Cluster", "versions": [version],
-              "names": {"kind": "NodePool", "plural": "nodepools"}}))
-
-    def served():
-        try:
-            return "NodePool" in cluster.api.discover() and cluster.api.items("NodePool") == []
-        except ApiError as error:
-            if error.status not in (404, 429):
-                raise
-            return False
-
-    until(served, "NodePools to be served")
-
-
-def node_pool(used_cpu="1", **node_spec):
-    return objects.manifest("karpenter.sh/v1", "NodePool", "general",
-                            spec={"limits": {"cpu": "8"}, "template": {"spec": node_spec}},
-                            status={"resources": {"cpu": used_cpu}})
-
-
-def test_karpenter_counts_only_while_a_pool_can_add_a_suitable_node(cluster):
-    shop.deploy_api(cluster, free_millicores=65)
-    install_karpenter(cluster)
-    assert verdict(cluster, shop.api(2)) == "stalls"
-
-    cluster.api.apply(node_pool())
-    assert_at_risk(cluster, shop.api(2), "needs a new node")
-    cluster.api.apply(node_pool(used_cpu="8"))
-    assert verdict(cluster, shop.api(2)) == "stalls"
-
-    cluster.api.apply(node_pool(taints=[{"key": "batch", "effect": "NoSchedule"}]))
-    assert verdict(cluster, shop.api(2)) == "stalls"
-    assert verdict(cluster, api_with(tolerations=[{"key": "batch", "operator": "Exists"}])) == "at-risk"
-
-    cluster.api.apply(node_pool(requirements=[{"key": "disk", "operator": "In", "values": ["ssd"]}]))
-    assert verdict(cluster, api_with(nodeSelector={"disk": "ssd"})) == "at-risk"
-    assert verdict(cluster, api_with(nodeSelector={"disk": "tape"})) == "stalls"
-
-
-def test_the_webhook_lets_through_the_pending_pod_that_an_autoscaler_waits_for(cluster, serve):
-    shop.deploy_api(cluster, free_millicores=65)
-    install_karpenter(cluster)
-    cluster.create(node_pool())
-    server = serve()
-    assert "needs a new node" in cluster.kubectl_apply(shop.api(2)).stderr
-    assert server.last_decision(name="api")["verdict"] == "at-risk"
-    assert "Insufficient cpu" in cluster.wait_unschedulable(app="api")
-    cluster.create(objects.node("node-2"))
-    cluster.wait_finished(shop.api(2))
-
-
-def test_the_cluster_autoscaler_is_recognised_and_quota_still_refuses(cluster):
-    shop.deploy_api(cluster, free_millicores=65)
-    cluster.create(objects.manifest("v1", "ConfigMap", "cluster-autoscaler-status", "kube-system",
-                                    data={"status": "autoscalerStatus: Running\n"}))
-    assert_at_risk(cluster, shop.api(2), "needs a new node")
-
-    cluster.create(objects.quota("budget", {"pods": "1"}))
-    until(lambda: cluster.api.get("ResourceQuota", "budget", "shop")["status"].get("used"), "quota usage")
-    found, said = judge(cluster, shop.api(2))
-    assert found == "stalls" and "budget" in said
 
 
 def test_another_autoscaler_is_named_by_a_selector(cluster, tmp_path):

@@ -5,8 +5,9 @@
 
 const char *fix_type_name(enum fix_type type)
 {
-    static const char *const NAMES[] = {"request", "maxUnavailable", "recreate",  "replicas",     "free",
-                                        "quota",   "uncordon",       "deletePod", "createEarlier"};
+    static const char *const NAMES[] = {"request",       "maxUnavailable", "recreate", "replicas",
+                                        "free",          "quota",          "uncordon", "deletePod",
+                                        "createEarlier", "nodeLimit"};
     return NAMES[type];
 }
 
@@ -57,6 +58,9 @@ static const char *message(const struct fix *fix, const char *amounts, const str
         return arena_printf(arena, "free %s on %s", amounts, fix->node);
     case FIX_QUOTA:
         return arena_printf(arena, "raise %s", amounts);
+    case FIX_NODE_LIMIT:
+        return arena_printf(arena, "raise %s %s to %s", fix->setting, fix->pool,
+                            amounts ? amounts : fix->value);
     case FIX_UNCORDON:
         return arena_printf(arena, "uncordon %s", fix->node);
     case FIX_CREATE_EARLIER:
@@ -78,5 +82,6 @@ void fix_explain(struct fix *fix, const struct workload *workload, struct arena 
     fix->container = arena_copy(arena, fix->container);
     fix->node = arena_copy(arena, fix->node);
     fix->pod = arena_copy(arena, fix->pod);
+    fix->pool = arena_copy(arena, fix->pool);
     fix->message = message(fix, explain_amounts(fix, arena), workload, arena);
 }

@@ -2,23 +2,13 @@
 
 #include <inttypes.h>
 
-#include "policy/scheduling/supply/autoscaler.h"
+#include "policy/base/timestamp.h"
 
 #define REMARK_ROW(id, cause, sentence) {CAUSE_##cause, sentence},
 static const struct {
     enum cause cause;
     const char *sentence;
 } REMARK_TYPES[] = {REMARKS(REMARK_ROW)};
-
-static const char *const NODE_SOURCES[] = {
-    [SOURCE_NODE_POOL] = "Karpenter may add from NodePool {name}",
-    [SOURCE_KARPENTER] = "Karpenter may add",
-    [SOURCE_CLUSTER_AUTOSCALER] = "the cluster autoscaler may add",
-    [SOURCE_CONFIGURED] = "an autoscaler may add",
-    [SOURCE_UNREADABLE_POOLS] = "Karpenter may add: Berth lacks the right to read nodepools",
-    [SOURCE_UNREADABLE_STATUS] =
-        "the cluster autoscaler may add: Berth lacks the right to read configmaps for its status",
-};
 
 static const char *const VERDICTS[VERDICT_COUNT] = {"fits", "at-risk", "unknown", "stalls", "skipped"};
 const text_list VERDICT_NAMES = {VERDICTS, VERDICT_COUNT};
@@ -42,9 +32,6 @@ static const char *progress(const struct finding *finding, struct arena *arena)
                         finding->workload->replicas);
 }
 
-static const char *fill_in(const char *sentence, const struct remark *remark, const struct finding *finding,
-                           struct arena *arena);
-
 /* `field` starts after the opening brace. */
 static const char *field_text(const char *field, const struct remark *remark, const struct finding *finding,
                               struct arena *arena)
@@ -57,8 +44,6 @@ static const char *field_text(const char *field, const struct remark *remark, co
         return fit_error_text(&finding->stall->fit_error, arena);
     if (text_starts_with(field, "progress}"))
         return progress(finding, arena);
-    if (text_starts_with(field, "supply}"))
-        return fill_in(NODE_SOURCES[remark->numbers[1]], remark, finding, arena);
     int64_t number = remark->numbers[*field - '0'];
     if (field[1] != '?')
         return field[1] == '}' ? arena_printf(arena, "%" PRId64, number)

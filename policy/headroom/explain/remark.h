@@ -3,8 +3,7 @@
  * - {name} and {other} are the remark's two names, and {0} to {2} its numbers;
  * - {0 amount} is a number as a quantity of the resource {name};
  * - {0?yes|no} chooses by whether a number is set;
- * - {stall}, {nodes} and {progress} come from the finding's diagnosis, and {supply} from enum node_source in
- * {1}.
+ * - {stall}, {nodes} and {progress} come from the finding's diagnosis.
  */
 #pragma once
 
@@ -15,7 +14,6 @@
     X(FIT_ERROR, NONE, "{nodes}")                                                                            \
     X(COULD_STALL, NONE, "it could stall{progress}: {stall}")                                                \
     X(STALL_TOGETHER, CAPACITY, "the release's workloads cannot all finish together")                        \
-    X(POOL_AT_LIMIT, NONE, "Karpenter can add no node: NodePool {name} is at its {other} limit")             \
     X(ABSENT_NODES, NONE, "{name}")                                                                          \
     X(NO_EVIDENCE, NO_EVIDENCE, "{name}")                                                                    \
     X(RELEASE_COULD_FREE, NONE,                                                                              \
@@ -70,7 +68,31 @@
     X(FILLED_LATE, PLACEMENT,                                                                                \
       "one of its pods has no node, and may get one only once the others are replaced")                      \
     X(EXPECTED_NODE, EXPECTED_NODE, "it {0?may need|needs} an expected node that has yet to join")           \
-    X(NEW_NODE, NEEDS_NEW_NODE, "it {0?may need|needs} a new node, which {supply}")                          \
+    X(NEW_NODE, NEEDS_NEW_NODE, "it {0?may need|needs} a new node, which {name}")                            \
+    X(NODE_WILL_COME, NEEDS_NEW_NODE,                                                                        \
+      "{name} will probably add about {0} {1?nodes|node} for it from {other}")                               \
+    X(NODE_ON_ITS_WAY, NEEDS_NEW_NODE,                                                                       \
+      "it needs {0?nodes|a node} of {other} that {0?are on their|is on its} way")                            \
+    X(NODE_UNLIKELY, NEW_NODE_UNLIKELY,                                                                      \
+      "it needs {0?more new nodes than are|a new node, and none is} likely to come")                         \
+    X(POOL_DELETING, NONE, "{other} is being deleted")                                                       \
+    X(POOL_TAINT, NONE, "{other} has the taint {name}, which it does not tolerate")                          \
+    X(POOL_LABEL, NONE, "{other} offers no node with the {name} that it needs")                              \
+    X(UNLIKE_MEMBERS, NONE, "an empty node like those of {other} could not take its pod")                    \
+    X(HOST_RULE, NONE, "Karpenter adds no node for a pod whose affinity names hosts")                        \
+    X(MIN_VALUES, NONE, "{other} asks for {0} values of {name} (minValues), and its pod allows fewer")       \
+    X(POOL_SIZES, NONE, "no node of {other} has more than {0 amount} {name} for a pod")                      \
+    X(POOL_STATIC, NONE, "{other} is static (replicas: {0}), so no pod makes it grow")                       \
+    X(POOL_AT_LIMIT, NONE, "{other} has a limit of {0 amount} {name}, and its nodes have {1 amount} now")    \
+    X(GROUP_AT_MAX, NONE, "{other} has a maximum size of {0}, and has {1} now")                              \
+    X(POOL_NOT_READY, NONE, "{other} is not Ready")                                                          \
+    X(GROUP_BACKOFF, NONE, "{other} is backing off after a failed scale-up{2?: |}{name}")                    \
+    X(GROUP_UNHEALTHY, NONE,                                                                                 \
+      "the cluster autoscaler does not grow {other} while so many nodes are not Ready")                      \
+    X(EXPENDABLE, NONE, "the cluster autoscaler adds no node for a pod whose priority is below {0}")         \
+    X(STALE_STATUS, NONE, "the cluster autoscaler has not updated its status for {name}")                    \
+    X(NO_AUTOSCALER, NONE,                                                                                   \
+      "Berth found no autoscaler: if one adds nodes here, set headroom.autoscaledNodes")                     \
     X(OUT_OF_BUDGET, WORK_BUDGET,                                                                            \
       "room is tight, and Berth could not rule out every order in which its pods may be placed")             \
     X(PLACEMENT, PLACEMENT, "it depends on where pods land and on which old ones stop first")                \

@@ -5,6 +5,8 @@
 
 const char *fit_error_text(const struct fit_error *error, struct arena *arena)
 {
+    if (error->nodes == 0)
+        return "the cluster has no nodes yet";
     text_vector parts = {0};
     FOR_EACH (resource, error->resources)
         if (resource->nodes > 0)

@@ -3,8 +3,6 @@
 
 #include "policy/base/hash.h"
 #include "policy/cluster/evidence.h"
-#include "policy/scheduling/supply/autoscaler.h"
-#include "policy/scheduling/supply/expected_nodes.h"
 #include "policy/workloads/change.h"
 
 struct controller *sim_add_controller(struct simulation *sim, enum role role, const struct workload *workload)
@@ -173,15 +171,8 @@ static void prepare_for_placing(struct simulation *sim, struct pod_set *pod_set)
         topology_add_class(&pod_set->topology,
                            storage_class_for(sim->evidence, claim->storage_class, sim->arena), sim->arena);
 
-    bool optimistic = sim->assumptions.granted & ASSUME_NEW_NODE &&
-                      (pod_set->controller->role <= ROLE_SAME_RELEASE || pod_set->controller->old_pods > 0);
-    pod_set->may_get_new_node =
-        sim->scenario->nodes_unknown || may_preempt_unseen(sim, pod_set) ||
-        (optimistic && awaited_node(sim->absent, sim->evidence->cluster, spec, &pod_set->topology)) ||
-        (optimistic && !pod_set->topology.to_host &&
-         node_supply_for(sim->evidence, &sim->evaluation->rules->autoscaled_nodes, spec, sim->arena).source);
-    if (optimistic && pod_set->may_get_new_node)
-        sim->assumptions.consulted |= ASSUME_NEW_NODE;
+    pod_set->lands_unseen = sim->scenario->nodes_unknown || may_preempt_unseen(sim, pod_set);
+    sim_find_offers(sim, pod_set);
 }
 
 static void measure(struct simulation *sim, struct pod_set *pod_set)
@@ -202,8 +193,6 @@ static void measure(struct simulation *sim, struct pod_set *pod_set)
 
 static void measure_pod_sets(struct simulation *sim)
 {
-    if (sim->assumptions.granted & ASSUME_NEW_NODE)
-        sim->absent = absent_nodes(sim->evidence, &sim->evaluation->rules->expected, sim->arena);
     for (size_t i = 0; i < CORE_RESOURCES; i++)
         APPEND(sim->arena, sim->resources, CORE_RESOURCE_NAMES[i]);
     FOR_EACH (item, sim->pod_sets) {

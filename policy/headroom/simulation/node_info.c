@@ -1,8 +1,6 @@
 /* Nodes as the simulation sees them. They are read on demand, and only if a pod might fit. */
 #include "policy/headroom/simulation/state.h"
 
-#include "policy/scheduling/supply/expected_nodes.h"
-
 static const pod_vector *departing_from(const struct simulation *sim, const struct node_state *state)
 {
     return sim->departing_by_node ? sim->departing_by_node[state->index] : NULL;
@@ -251,9 +249,7 @@ bool node_eligible(struct simulation *sim, struct node_info *info, const struct 
                    const struct volume_topology *topology)
 {
     if (!info->state)
-        return pod_set->may_get_new_node &&
-               (!topology || !topology->to_host || sim->scenario->nodes_unknown ||
-                awaited_node(sim->absent, sim->evidence->cluster, pod_set->pod_class.spec, topology));
+        return sim_new_node_reaches(sim, pod_set, topology);
     uint8_t *known = &info->filter_results[pod_set->slot];
     if (!*known)
         *known = (uint8_t)(sim_filter_node(sim, pod_set, info->state) + 1);

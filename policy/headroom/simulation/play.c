@@ -47,6 +47,9 @@ static void count_move(struct play *play, const struct move *move, int32_t sign)
 static void make(struct play *play, struct move move)
 {
     count_move(play, &move, 1);
+    if (move.type == MOVE_BIND)
+        launches_note_bind(play->sim->scenario->launches, move.info->state,
+                           move.controller->role == ROLE_JUDGED);
     move_make(play->sim, &move);
     APPEND(play->sim->arena, play->made, move);
     charge_work(play->sim->evaluation, 4);
@@ -55,13 +58,19 @@ static void make(struct play *play, struct move move)
 static bool bind_one(struct play *play, size_t index, enum move_phase phase)
 {
     struct move binds[SCORED_NODES], on_new_node = {0};
+    const struct launches *launches = play->sim->scenario->launches;
     struct cursor cursor = {.first_node = play->next_node, .phase = phase};
     size_t count = 0;
     for (struct move move; count < SCORED_NODES &&
                            next_move_of(play->sim, play->sim->controllers.items[index], &cursor, &move);) {
         if (count > 0 && move.existing != binds[0].existing)
             break;
-        *(move.info->state ? &binds[count++] : &on_new_node) = move;
+        const struct node_state *state = move.info->state;
+        if (!awaits_launch(launches, state))
+            *(state ? &binds[count++] : &on_new_node) = move;
+        else if ((!on_new_node.info || state->index < on_new_node.info->state->index) &&
+                 launch_is_affordable(launches, state))
+            on_new_node = move;
     }
     if (count == SCORED_NODES)
         play->next_node = (uint32_t)((play->next_node + cursor.index) % play->sim->node_infos.count);
@@ -165,6 +174,7 @@ static enum forecast play_once(struct play *play, uint64_t seed)
         move_undo(sim, move);
         count_move(play, move, -1);
     }
+    launches_start_play(sim->scenario->launches);
     play->scoring.dice = seed;
     play->next_node = 0;
     play->now_ms = sim->evidence->now_ms + SECOND_MS + (int64_t)roll(play, 4 * SECOND_MS);
@@ -176,6 +186,8 @@ static enum forecast play_once(struct play *play, uint64_t seed)
     while (!judged_done(sim) && sim->evaluation->work >= 0 &&
            (play_round(play, false) || play_round(play, true)))
         continue;
+    if (judged_done(sim))
+        launches_finish_play(sim->scenario->launches);
     return judged_done(sim)            ? FORECAST_COMPLETES
            : sim->evaluation->work < 0 ? FORECAST_NONE
                                        : FORECAST_STALLS;

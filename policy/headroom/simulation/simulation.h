@@ -4,6 +4,7 @@
 
 #include "policy/headroom/explain/diagnosis.h"
 #include "policy/headroom/simulation/evaluation.h"
+#include "policy/headroom/simulation/launches.h"
 
 struct planned_change {
     struct change change;
@@ -34,6 +35,9 @@ struct scenario {
     bool no_preemption;
     bool nodes_unknown; /* something unmodelled places the pods, so only quotas and claims can stop them */
     struct what_if what_if;
+    const struct supply *supply; /* optional: saves finding it again for each question */
+    enum outlook outlook;        /* the nodes that ASSUME_NEW_NODE adds */
+    struct launches *launches;   /* in a forecast with the nodes that will probably come */
 };
 
 enum search_answer { ANSWER_NO, ANSWER_YES, ANSWER_OUT_OF_BUDGET };
@@ -48,6 +52,8 @@ bool plainly_finishes(struct evaluation *evaluation, const struct scenario *scen
 /* The same for each judged change by itself. `finishes` has an entry for each of the scenario's changes. */
 void each_plainly_finishes(struct evaluation *evaluation, const struct scenario *scenario, bool *finishes);
 
+const struct supply *supply_of(struct evaluation *evaluation);
+
 /* The rest are for a scenario that judges one change. */
 
 struct rollout_preview {
@@ -59,6 +65,14 @@ struct rollout_preview {
     bool plainly_finishes;
 };
 struct rollout_preview simulation_preview(struct evaluation *evaluation, const struct scenario *scenario);
+
+/* The pods that may need new nodes. */
+struct demands {
+    VECTOR(struct demand) all;
+    size_t judged; /* so many of the first are the judged change's */
+    bool incomplete;
+};
+struct demands simulation_demands(struct evaluation *evaluation, const struct scenario *scenario);
 
 /* Finds a state in which the rollout is stuck. */
 const struct stall_diagnosis *simulation_diagnose(struct evaluation *evaluation,

@@ -61,9 +61,11 @@ struct pod_set {
     const struct effective_pod *effective; /* for pods that are made from a template */
     struct rejection rejection;
     struct volume_topology topology;
-    bool placeable;        /* some may still need a node */
-    bool may_get_new_node; /* one may be added for them, or they may land where the simulation cannot see */
-    size_t slot;           /* among the placeable pod sets */
+    bool placeable;              /* some may still need a node */
+    bool lands_unseen;           /* they may land where the simulation cannot see */
+    offer_vector offers;         /* of the sources that may add a node for them */
+    bool may_get_new_node;       /* for either reason */
+    size_t slot;                 /* among the placeable pod sets */
     int64_t *need, *quota_usage; /* by resource, and by quota balance */
     constraint_vector obeys, counted_by;
     uint64_t shape; /* equal for pod sets whose stopping has the same effect */
@@ -173,6 +175,13 @@ enum fidelity {
     FIDELITY_UNPRUNED,   /* all of them do, on every node; tests check the others against this */
 };
 
+/* The latest answer of sim_new_node_reaches, which a search asks again and again. */
+struct new_node_reach {
+    const struct pod_set *pod_set;
+    const struct volume_topology *topology;
+    bool reaches;
+};
+
 struct simulation {
     struct evaluation *evaluation;
     const struct evidence *evidence;
@@ -180,9 +189,10 @@ struct simulation {
     struct arena *arena;
     enum fidelity fidelity;
     struct assumptions assumptions;
-    expected_node_vector absent; /* expected nodes that have yet to join, under ASSUME_NEW_NODE */
-    int64_t preempts_below;      /* pods of a lower priority take no room */
-    text_vector resources;       /* the core ones first */
+    const struct supply *supply; /* NULL until a pod may need it */
+    struct new_node_reach reach;
+    int64_t preempts_below; /* pods of a lower priority take no room */
+    text_vector resources;  /* the core ones first */
     VECTOR(struct controller *) controllers;
     VECTOR(struct pod_set *) pod_sets, placeable;
     VECTOR(struct pod_set *) repelling; /* those made from a template that have anti-affinity */
@@ -265,6 +275,15 @@ void sim_remove_predecessor(struct simulation *sim, struct change change,
                             const struct revision_history *history);
 /* The pods of dropped workloads and of deleted owners. */
 void sim_add_departures(struct simulation *sim);
+
+/* supply.c */
+void sim_find_offers(struct simulation *sim, struct pod_set *pod_set);
+/* Whether a new node may take a pod with these volumes. `topology` may be NULL. */
+bool sim_new_node_reaches(struct simulation *sim, const struct pod_set *pod_set,
+                          const struct volume_topology *topology);
+/* The most pods that new nodes hold. `most`, which may be NULL, is what each of node_infos is taken to hold.
+ */
+int64_t sim_new_node_slots(const struct simulation *sim, const struct pod_set *pod_set, const int64_t *most);
 
 /* quota_balances.c */
 void sim_read_quotas(struct simulation *sim);

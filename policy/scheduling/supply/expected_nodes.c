@@ -1,5 +1,4 @@
 #include "policy/scheduling/supply/expected_nodes.h"
-#include "policy/scheduling/supply/autoscaler.h"
 
 enum { MOST_NAMED = 3 };
 
@@ -36,6 +35,19 @@ expected_node_vector absent_nodes(const struct evidence *evidence, const struct 
         if (is_absent(expected_node))
             APPEND(arena, absent, *expected_node);
     return absent;
+}
+
+bool empty_node_takes(struct node node, const struct pod_spec *spec,
+                      bool (*will_lose)(const struct taint *taint))
+{
+    /* A node that has only just registered may not report its resources yet. */
+    for (size_t i = 0; i < CORE_RESOURCES; i++)
+        if (node.allocatable.core[i] > 0 && spec->request.core[i] > node.allocatable.core[i])
+            return false;
+    node.ready = true;
+    struct assumptions all = {ALL_ASSUMPTIONS, 0};
+    return first_failed_filter(&(struct filter_input){
+               .spec = spec, .node = &node, .assumptions = &all, .will_lose = will_lose}) == FILTERS_PASSED;
 }
 
 /* Extended resources are not compared: device plugins report them only after the node has joined. */

@@ -14,3 +14,8 @@ const struct expected_node *awaited_node(expected_node_vector absent, const stru
 
 /* One line that names them. */
 const char *absent_nodes_text(expected_node_vector absent, struct arena *arena);
+
+/* Whether the node, once it is Ready, empty and without the taints that `will_lose` picks, could take the
+ * pod. */
+bool empty_node_takes(struct node node, const struct pod_spec *spec,
+                      bool (*will_lose)(const struct taint *taint));

@@ -268,25 +268,7 @@ TEST(room_that_comes_free)
     assert_outcome(api, "at-risk running-job");
 }
 
-TEST(karpenter_may_add_a_suitable_node)
-{
-    one_node_and_one_pod();
-    api->replicas = 11;
-    struct node_pool *pool = ADD(node_pool, KIND_NODE_POOL, "general");
-    pool->requirements = selecting(ZONE " in (east)");
-    assert_outcome(api, "at-risk needs-new-node");
-    spec->node_selector = labels(ZONE "=west");
-    assert_outcome(api, "stalls node-affinity");
-    spec->node_selector = labels(NULL);
-    pool->limits = pool->used = amounts("cpu=1");
-    assert_contains(text_of(judged(api)), "NodePool general is at its cpu limit");
-    assert_outcome(api, "stalls insufficient-cpu");
-    pool->used = amounts(NULL);
-    EXTEND(pool->taints, {"team", NULL, EFFECT_NO_SCHEDULE, false});
-    assert_outcome(api, "stalls insufficient-cpu");
-}
-
-TEST(other_autoscalers_may_too_but_lift_no_quota)
+TEST(an_autoscaler_may_add_a_node_but_lifts_no_quota)
 {
     one_node_and_one_pod();
     api->replicas = 11;
@@ -317,8 +299,8 @@ int main(void)
         POLICY_TEST(what_is_not_modelled_is_named),
         POLICY_TEST(only_a_very_broad_pod_uses_up_the_budget_sooner),
         POLICY_TEST(room_that_comes_free),
-        POLICY_TEST(karpenter_may_add_a_suitable_node),
-        POLICY_TEST(other_autoscalers_may_too_but_lift_no_quota),
+
+        POLICY_TEST(an_autoscaler_may_add_a_node_but_lifts_no_quota),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

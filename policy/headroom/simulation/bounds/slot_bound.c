@@ -224,7 +224,9 @@ static bool may_go_to_new_node(struct simulation *sim, const struct pod_set *pod
     FOR_EACH (constraint, pod_set->obeys)
         if ((*constraint)->scope == SCOPE_CLUSTER)
             return false;
-    return pod_set->may_get_new_node && node_eligible(sim, sim->node_infos.items[0], pod_set, topology);
+    return pod_set->may_get_new_node &&
+           sim_new_node_slots(sim, pod_set, NULL) >= controller_starts(pod_set->controller) &&
+           node_eligible(sim, sim->node_infos.items[0], pod_set, topology);
 }
 
 bool slots_suffice(struct simulation *sim, struct controller *controller)

@@ -4,7 +4,7 @@
  *
  * Each overstates the supply, so that no order of events can do better. All assume that every pod which
  * any controller may stop is gone, that competitors start nothing, and that the scenario's optimistic
- * assumptions hold. None applies to pods that may get a new node.
+ * assumptions hold. New nodes count with all that their sources could ever add.
  */
 #include "policy/headroom/simulation/bounds/bounds.h"
 
@@ -102,7 +102,7 @@ static bool outgrows_nodes(struct simulation *sim, const struct controller *cont
 {
     const struct pod_set *pod_set = controller->pod_set;
     int64_t pods = new_pods(controller), total = 0;
-    if (pod_set->may_get_new_node || pods == 0)
+    if (pods == 0 || sim_new_node_slots(sim, pod_set, NULL) == AMOUNT_LIMIT)
         return false;
     int64_t *most = NEW_ARRAY(sim->arena, int64_t, sim->node_infos.count);
     for (size_t i = 0; i < sim->node_infos.count; i++) {
@@ -111,6 +111,8 @@ static bool outgrows_nodes(struct simulation *sim, const struct controller *cont
         total += most[i];
     }
     charge_work(sim->evaluation, (int64_t)(sim->node_infos.count * (1 + pod_set->obeys.count)));
+    if (pod_set->may_get_new_node)
+        return total + sim_new_node_slots(sim, pod_set, most) < pods;
     FOR_EACH (constraint, pod_set->obeys)
         if ((*constraint)->counts_own && (*constraint)->filter != FILTER_POD_AFFINITY &&
             !(*constraint)->waived)
