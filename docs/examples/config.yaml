@@ -8,6 +8,8 @@ dryRunUsers: []
 headroom:
   cpuMargin: 50m
   autoscaledNodes: ""
+  autoscalerStatus: ""
+  fixedNodes: false
   holdFor: 10s
   workBudget: 2000000
 evidence:

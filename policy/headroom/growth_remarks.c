@@ -71,9 +71,8 @@ void add_supply_reasons(struct evaluation *evaluation, const struct scenario *sc
     struct arena *arena = evaluation->arena;
     if (finding->forecast == FORECAST_COMPLETES)
         return;
-    if (scenario->supply->sources.count == 0 && finding->verdict == VERDICT_STALLS &&
-        !evaluation->rules->fixed_nodes && evaluation->evidence->cluster->marks.nodes[MARK_CLOUD])
-        APPEND(arena, finding->reason_data, REMARK(NO_AUTOSCALER, ));
+    if (finding->verdict == VERDICT_STALLS && supply_may_be_hidden(scenario->supply))
+APPEND(arena, finding->reason_data, REMARK(NO_AUTOSCALER, ));
     offer_vector offers = judged_offers(evaluation, scenario);
     size_t added = 0;
     for (enum obstacle_type type = COUNT_OF(OBSTACLE_REMARKS) - 1; type > OBSTACLE_NONE; type--)

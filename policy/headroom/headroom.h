@@ -27,7 +27,8 @@ struct headroom_rules {
     int64_t work_budget;              /* steps for one judgement; HEADROOM_WORK_BUDGET suits a review */
     struct selector autoscaled_nodes; /* nodes that an autoscaler unknown to Berth can add more of */
     bool fixed_nodes;                 /* nothing adds nodes, whatever the cluster shows */
-    struct expected_nodes expected;
+    struct object autoscaler_status; /* the one ConfigMap to read; without a name, the usual one in any namespace */
+struct expected_nodes expected;
 };
 #define HEADROOM_WORK_BUDGET 2000000
 
@@ -93,6 +94,9 @@ struct finding {
 
 struct finding headroom_judge(const struct evidence *evidence, const struct headroom_rules *rules,
                               struct change change, struct arena *arena);
+
+/* What may add nodes, by the evidence and the rules (scheduling/supply/supply.h). */
+const struct supply *headroom_supply(const struct evidence *evidence, const struct headroom_rules *rules, struct arena *arena);
 
 /* Derives the cause and all the text from the finding's data. Call it again after changing that. */
 void finding_explain(struct finding *finding, struct arena *arena);

@@ -71,6 +71,7 @@ struct diagnosis {
     enum blocker blocker;
     int64_t quiet_ms;
     struct outcome outcome;
+    bool awaits_node;
 };
 
 /* The outcome that the cluster itself shows, for when the simulation explains nothing. */
@@ -90,6 +91,17 @@ static bool awaits_an_object(const struct finding *finding)
            (finding->cause == CAUSE_MISSING_OBJECT || finding->cause == CAUSE_VOLUME);
 }
 
+static struct outcome failure(const struct workload *live, int64_t quiet_ms, struct outcome_rules rules)
+{
+    if (live->status.failed && live->status.observed_generation >= live->metadata.generation)
+        return (struct outcome){OUTCOME_FAILED, false, "progress-deadline",
+                                "it is past its progress deadline, with no sign that it lacks room"};
+    if (quiet_ms >= rules.fail_ms)
+        return (struct outcome){OUTCOME_FAILED, false, "no-progress",
+                                "it makes no progress, with no sign that it lacks room"};
+    return (struct outcome){0};
+}
+
 static void diagnose(void *context)
 {
     struct diagnosis *diagnosis = context;
@@ -98,7 +110,9 @@ static void diagnose(void *context)
     bool job = KINDS[live->object.kind].runs_to_completion;
     struct finding finding = headroom_judge(inputs->evidence, inputs->headroom,
                                             (struct change){live, job ? NULL : live}, inputs->arena);
-    if (awaits_an_object(&finding)) {
+    diagnosis->awaits_node =
+        finding.cause == CAUSE_NEEDS_NEW_NODE && !failure(live, diagnosis->quiet_ms, inputs->rules).type;
+    if (diagnosis->awaits_node || awaits_an_object(&finding)) {
         diagnosis->outcome = (struct outcome){0};
         return;
     }
@@ -111,17 +125,6 @@ static void diagnose(void *context)
     finding_explain(&finding, inputs->arena);
     diagnosis->outcome = (struct outcome){OUTCOME_STALLED, false, cause_name(finding.cause),
                                           finding_text(&finding, inputs->arena)};
-}
-
-static struct outcome failure(const struct workload *live, int64_t quiet_ms, struct outcome_rules rules)
-{
-    if (live->status.failed && live->status.observed_generation >= live->metadata.generation)
-        return (struct outcome){OUTCOME_FAILED, false, "progress-deadline",
-                                "it is past its progress deadline, with no sign that it lacks room"};
-    if (quiet_ms >= rules.fail_ms)
-        return (struct outcome){OUTCOME_FAILED, false, "no-progress",
-                                "it makes no progress, with no sign that it lacks room"};
-    return (struct outcome){0};
 }
 
 int64_t stall_due_ms(const struct tracked_rollout *tracked, struct outcome_rules rules)
@@ -151,6 +154,8 @@ struct outcome stall_check(struct tracked_rollout *tracked, const struct workloa
         if (!arena_attempt(inputs->arena, diagnose, &diagnosis))
             diagnosis.outcome = plain_outcome(live, blocker);
     }
+    /* Once the node has come, two looks must agree again. */
+    tracked->blocked = tracked->blocked && !diagnosis.awaits_node;
     if (!diagnosis.outcome.type && tracked->reported == OUTCOME_NONE)
         diagnosis.outcome = failure(live, quiet_ms, inputs->rules);
     if (diagnosis.outcome.type)

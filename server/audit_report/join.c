@@ -2,6 +2,7 @@
 
 #include "policy/base/hash.h"
 #include "policy/base/timestamp.h"
+#include "policy/model/cause.h"
 #include "server/audit_report/summary.h"
 
 /* The API server gives up on a write, with all its reviews, after 34 s. */
@@ -155,6 +156,10 @@ static void add_outcome(struct join *join, const struct audit_record *outcome)
     if (join->rollout_ended)
         return;
     enum rollout_result before = joined_result(rollout);
+    /* The wait for a node that an autoscaler then added was no stall. */
+    if (before == RESULT_STALLED && outcome->result == RESULT_COMPLETED &&
+        text_equal(rollout->outcome.cause, cause_name(CAUSE_NEEDS_NEW_NODE)))
+        before = RESULT_NONE;
     rollout->recovered = before == RESULT_STALLED && outcome->result == RESULT_COMPLETED;
     if (before == RESULT_NONE || (before == RESULT_FAILED && outcome->result != RESULT_SUPERSEDED))
         rollout->outcome = *outcome;

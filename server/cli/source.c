@@ -66,6 +66,7 @@ void source_adopt_expected_nodes(struct source *source, struct cache *cache, str
 
 bool source_read(struct source *source, struct config *config, struct error *error)
 {
+    kube_select_object(source->kube, &config->headroom.autoscaler_status);
     source->cache = source->snapshot ? cache_load(source->snapshot, error) : cache_list(source->kube, error);
     if (!source->cache)
         return false;

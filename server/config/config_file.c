@@ -28,6 +28,8 @@ static const struct key EXEMPT_KEYS[] = {
 static const struct key HEADROOM_KEYS[] = {
     {"cpuMargin", &CPU_VALUE, FIELD(headroom.cpu_margin)},
     {"autoscaledNodes", &SELECTOR_VALUE, FIELD(headroom.autoscaled_nodes)},
+    {"autoscalerStatus", &STATUS_NAME_VALUE, FIELD(headroom.autoscaler_status)},
+    {"fixedNodes", &SWITCH_VALUE, FIELD(headroom.fixed_nodes)},
     {"holdFor", &DURATION_VALUE, FIELD(hold_ms)},
     {"workBudget", &STEPS_VALUE, FIELD(headroom.work_budget)},
     {0},

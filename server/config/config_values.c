@@ -1,5 +1,6 @@
 #include "server/config/config_values.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "policy/base/timestamp.h"
@@ -78,6 +79,20 @@ static bool read_selector(struct arena *arena, const struct json *value, void *f
     return true;
 }
 
+static bool read_status_name(struct arena *arena, const struct json *value, void *field)
+{
+    static const char ALLOWED[] = "abcdefghijklmnopqrstuvwxyz0123456789-.";
+    const char *text = json_string(value);
+    if (!text || !*text)
+        return text;
+    size_t length = strspn(text, ALLOWED);
+    if (length == 0 || text[length] != '/' || !isalnum((unsigned char)*text))
+        return false;
+    const char *name = text + length + 1;
+    *(struct object *)field = (struct object){KIND_AUTOSCALER_STATUS, arena_text(arena, text, length), name};
+    return *name && strlen(name) <= 253 && !name[strspn(name, ALLOWED)];
+}
+
 static bool read_overflow(struct arena *arena, const struct json *value, void *field)
 {
     const char *text = json_scalar_text(arena, value);
@@ -154,3 +169,5 @@ const struct value_type STEPS_VALUE = {"a number from 1000 to 1000000000", .read
 const struct value_type NAMES_VALUE = {"a list of names such as [one, two]", .read = read_names};
 const struct value_type SELECTOR_VALUE = {"a label selector such as \"pool in (a,b),!gpu\"",
                                           .read = read_selector};
+const struct value_type STATUS_NAME_VALUE = {"a namespace and a name, such as kube-system/scaler-status",
+                                             .read = read_status_name};

@@ -23,6 +23,10 @@ struct kube {
     struct endpoint endpoint;
     struct credential_cache credentials;
     struct account_memory account;
+    struct {
+        struct object object;
+        char ns[256], name[256];
+    } selected;
     pthread_mutex_t lock; /* guards the rest */
     struct kube_connection *idle;
     size_t idle_count;
@@ -127,6 +131,21 @@ struct account_memory *kube_account_memory(struct kube *kube)
 const char *kube_namespace(const struct kube *kube)
 {
     return kube->access.ns ? kube->access.ns : "default";
+}
+
+void kube_select_object(struct kube *kube, const struct object *object)
+{
+    if (!kube || !object->name)
+        return;
+    snprintf(kube->selected.ns, sizeof kube->selected.ns, "%s", object->ns);
+    snprintf(kube->selected.name, sizeof kube->selected.name, "%s", object->name);
+    kube->selected.object = (struct object){object->kind, kube->selected.ns, kube->selected.name};
+}
+
+const struct object *kube_selected_object(const struct kube *kube, const struct kind_info *kind)
+{
+    const struct object *object = &kube->selected.object;
+    return object->name && kind == &KINDS[object->kind] ? object : NULL;
 }
 
 static void add_escaped(struct buffer *path, const char *text)

@@ -16,6 +16,13 @@ struct kube *kube_open(const char *kubeconfig, const char *context, struct error
 void kube_close(struct kube *kube);
 /* The context's or the pod's namespace, else "default". */
 const char *kube_namespace(const struct kube *kube);
+/*
+ * With a name, it takes the place of the usual one in lists and watches of its kind, which has an
+ * `only_name`. Call it before those start. It copies the names.
+ */
+void kube_select_object(struct kube *kube, const struct object *object);
+/* NULL if none of that kind was selected. */
+const struct object *kube_selected_object(const struct kube *kube, const struct kind_info *kind);
 
 /* Appends a collection's path, or an object's. `ns` and `name` may be NULL, and are escaped. */
 void kube_path(struct buffer *path, const struct kind_info *kind, const char *ns, const char *name);

@@ -31,7 +31,8 @@ static void reader_free(struct collection_reader *reader)
 static void start_path(struct buffer *path, const struct collection *collection)
 {
     const struct kind_info *kind = collection->kind;
-    kube_path(path, kind, collection->ns, NULL);
+    const struct object *selected = kind->only_name ? kube_selected_object(collection->kube, kind) : NULL;
+    kube_path(path, kind, selected ? selected->ns : collection->ns, NULL);
     if (collection->labels)
         kube_query(path, "labelSelector", collection->labels);
     if (collection->fields)
@@ -40,7 +41,7 @@ static void start_path(struct buffer *path, const struct collection *collection)
         return;
     /* This selector is what lets a role with resourceNames list and watch. */
     char selector[320];
-    snprintf(selector, sizeof selector, "metadata.name=%s", kind->only_name);
+    snprintf(selector, sizeof selector, "metadata.name=%s", selected ? selected->name : kind->only_name);
     kube_query(path, "fieldSelector", selector);
 }
 

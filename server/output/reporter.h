@@ -13,11 +13,12 @@ struct report_output {
     const struct report_format *format;
     void *state; /* the format's own */
     const struct cluster *cluster;
-    const char *source;   /* "12 nodes, from the live cluster" */
-    const char *ns;       /* the one that was scanned, or NULL */
-    int64_t workloads;    /* how many findings were added */
-    bool refused;         /* any of them is */
-    struct report report; /* complete only when `end` is called */
+    const char *source;      /* "12 nodes, from the live cluster" */
+    const char *ns;          /* the one that was scanned, or NULL */
+    const char *autoscalers; /* what a scan found, or NULL */
+    int64_t workloads;       /* how many findings were added */
+    bool refused;            /* any of them is */
+    struct report report;    /* complete only when `end` is called */
 };
 
 struct report_format {

@@ -246,6 +246,8 @@ static void end(struct report_output *output)
     add_workloads(terminal, output->state);
     terminal_end_line(terminal);
     add_nodes(terminal, output->cluster);
+    if (output->autoscalers)
+        terminal_wrapf(terminal, STYLE_PLAIN, 0, "Autoscalers: %s.", output->autoscalers);
     terminal_end_line(terminal);
     const char *scope =
         output->ns ? arena_printf(terminal->arena, "namespace %s", output->ns) : "all namespaces";

@@ -3,14 +3,16 @@
 
 enum { WORK_PER_SOURCE = 40, MOST_DEMANDS = 32 };
 
+const struct supply *headroom_supply(const struct evidence *evidence, const struct headroom_rules *rules, struct arena *arena)
+{
+const struct object *status = rules->autoscaler_status.name ? &rules->autoscaler_status : NULL;
+return supply_find(evidence, (struct supply_rules){&rules->autoscaled_nodes, &rules->expected, status, rules->fixed_nodes}, arena);
+}
+
 const struct supply *supply_of(struct evaluation *evaluation)
 {
-    const struct headroom_rules *rules = evaluation->rules;
-    const struct supply *supply =
-        supply_find(evaluation->evidence,
-                    (struct supply_rules){&rules->autoscaled_nodes, &rules->expected, rules->fixed_nodes},
-                    evaluation->arena);
-    if (supply->sources.count > 0)
+    const struct supply *supply = headroom_supply(evaluation->evidence, evaluation->rules, evaluation->arena);
+if (supply->sources.count > 0)
         charge_work(evaluation, (int64_t)evaluation->evidence->cluster->nodes.count);
     return supply;
 }

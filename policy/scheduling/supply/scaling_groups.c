@@ -102,7 +102,7 @@ static void add_status(struct supply *supply, const struct autoscaler_status *st
                        struct arena *arena)
 {
     int64_t now_ms = supply->evidence->now_ms, age_ms = status->updated_ms ? now_ms - status->updated_ms : 0;
-    if (status_is_abandoned(status, now_ms))
+    if (status_is_abandoned(status, now_ms) || (supply->rules.status && !same_object(supply->rules.status, &status->object)))
         return;
     if (age_ms > STALE_AFTER_MS) {
         found->stale_for_ms = age_ms;
@@ -133,7 +133,7 @@ void add_cluster_autoscaler(struct supply *supply, struct arena *arena)
         whole = (struct node_source){SOURCE_CLUSTER_AUTOSCALER,
                                      .obstacle = {OBSTACLE_STALE, .amount = found.stale_for_ms}};
     if (runs || found.readable || found.unreadable || found.stale_for_ms ||
-        marks->nodes[MARK_CLUSTER_AUTOSCALER])
+        marks->nodes[MARK_CLUSTER_AUTOSCALER] || supply->rules.status)
         APPEND(arena, supply->sources, whole);
 }
 

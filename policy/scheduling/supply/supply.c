@@ -14,7 +14,7 @@ struct supply *supply_find(const struct evidence *evidence, struct supply_rules 
     const struct cluster *cluster = evidence->cluster;
     const int64_t *marked = cluster->marks.nodes;
     struct supply *supply = NEW(arena, struct supply);
-    *supply = (struct supply){evidence, rules.autoscaled_nodes,
+    *supply = (struct supply){evidence, rules,
                               .absent = absent_nodes(evidence, rules.expected, arena)};
     add_opaque(supply, SOURCE_EXPECTED, supply->absent.count > 0, arena);
     if (rules.fixed_nodes)
@@ -35,35 +35,16 @@ struct supply *supply_find(const struct evidence *evidence, struct supply_rules 
     return supply;
 }
 
+bool supply_may_be_hidden(const struct supply *supply)
+{
+return supply->sources.count == 0 && !supply->rules.fixed_nodes && supply->evidence->cluster->marks.nodes[MARK_CLOUD];
+}
+
 bool autoscaler_is_present(const struct evidence *evidence)
 {
     const struct cluster *cluster = evidence->cluster;
     return cluster->counts[KIND_NODE_POOL] + cluster->counts[KIND_AUTOSCALER_STATUS] > 0 ||
            cluster->marks.pod_classes > 0;
-}
-
-const char *source_actor(const struct node_source *source)
-{
-    static const char *const ACTORS[] = {
-        [SOURCE_EXPECTED] = "an expected node",
-        [SOURCE_NODE_POOL] = "Karpenter",
-        [SOURCE_SCALING_GROUP] = "the cluster autoscaler",
-        [SOURCE_CONFIGURED] = "an autoscaler",
-        [SOURCE_KARPENTER] = "Karpenter",
-        [SOURCE_CLUSTER_AUTOSCALER] = "the cluster autoscaler",
-        [SOURCE_AUTO_PROVISIONING] = "GKE's node auto-provisioning",
-        [SOURCE_CLUSTER_API] = "an autoscaler of Cluster API",
-        [SOURCE_FARGATE] = "Fargate",
-        [SOURCE_UNREADABLE_POOLS] = "Karpenter",
-        [SOURCE_UNREADABLE_STATUS] = "the cluster autoscaler",
-    };
-    return ACTORS[source->type];
-}
-
-const char *source_title(const struct node_source *source, struct arena *arena)
-{
-    return source->name ? arena_printf(arena, "%s %s", source->pool ? "NodePool" : "node group", source->name)
-                        : NULL;
 }
 
 static bool configured_nodes_suit(const struct offering *offering)
@@ -72,7 +53,7 @@ static bool configured_nodes_suit(const struct offering *offering)
     bool selected_any = false;
     FOR_EACH (state, offering->supply->evidence->cluster->nodes) {
         struct node node = *(*state)->node;
-        if (!selector_matches(offering->supply->autoscaled_nodes, node.metadata.labels))
+        if (!selector_matches(offering->supply->rules.autoscaled_nodes, node.metadata.labels))
             continue;
         selected_any = true;
         bool has_extended = true;

@@ -69,27 +69,35 @@ struct node_source {
     bool replacing;                      /* a pool: some member is about to go, and free its share */
 };
 
-struct supply {
-    const struct evidence *evidence;
-    const struct selector *autoscaled_nodes;
-    expected_node_vector absent;
-    VECTOR(struct node_source) sources; /* in the order in which they would be tried */
-};
-
 struct supply_rules {
     const struct selector *autoscaled_nodes;
     const struct expected_nodes *expected;
-    bool fixed_nodes;
+    const struct object *status; /* NULL unless the configuration names one */
+bool fixed_nodes;
+};
+
+struct supply {
+    const struct evidence *evidence;
+    struct supply_rules rules;
+expected_node_vector absent;
+    VECTOR(struct node_source) sources; /* in the order in which they would be tried */
 };
 
 /* It reads no node unless it finds an autoscaler, or nodes are expected. */
 struct supply *supply_find(const struct evidence *evidence, struct supply_rules rules, struct arena *arena);
 /* Whether the cluster itself shows an autoscaler. */
 bool autoscaler_is_present(const struct evidence *evidence);
+/* Whether the nodes are in a cloud, where an autoscaler is usual, but none was found or ruled out. */
+bool supply_may_be_hidden(const struct supply *supply);
+
 /* "Karpenter", "the cluster autoscaler": the subject of a sentence. */
 const char *source_actor(const struct node_source *source);
 /* "NodePool general", "node group small", or NULL. */
 const char *source_title(const struct node_source *source, struct arena *arena);
+/* "24 of 32 cpu", "2 of 5 nodes, backing off" */
+const char *source_state(const struct node_source *source, struct arena *arena);
+/* The autoscalers on one line. NULL where there is none, and no reason to expect one. */
+const char *supply_summary(const struct supply *supply, struct arena *arena);
 
 /* Pods of one kind that may need nodes. */
 struct demand {

@@ -1,6 +1,7 @@
 /* `berth scan`: simulates a restart of every running workload, each on its own. */
 #include <stdlib.h>
 
+#include "policy/scheduling/supply/supply.h"
 #include "policy/workloads/change.h"
 #include "server/cli/source.h"
 
@@ -46,7 +47,7 @@ static bool can_scan(const struct evidence *evidence, const char *ns, size_t run
     const struct cluster *cluster = evidence->cluster;
     if (evidence->unusable)
         return error_set(error, "no usable evidence: %s", evidence->unusable);
-    if (cluster->nodes.count == 0)
+    if (cluster->nodes.count == 0 && !autoscaler_is_present(evidence))
         return error_set(error, "no usable evidence: there are no nodes");
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         if (kind_rolls_out(kind) && evidence->unreadable & KIND_BIT(kind))
@@ -72,6 +73,8 @@ enum exit_status command_scan(struct invocation *invocation)
         return command_failed(&error);
 
     struct report_output output = {.ns = ns};
+    output.autoscalers = supply_summary(
+        headroom_supply(evidence, &invocation->config.headroom, invocation->arena), invocation->arena);
     source_begin_report(&source, reporter_named(flag_text(&invocation->arguments, FLAG_OUTPUT))->scan,
                         invocation->arena, &output);
     CLEANUP(arena_free) struct arena scratch = {0};

@@ -64,6 +64,7 @@ static bool open_cache(struct server *server, struct error *error)
     block_signals(server);
     BORROWED_CONFIG *config = live_config_borrow(server->config.live);
     struct age_limits limits = {config->live_max_age_ms, config->saved_max_age_ms};
+    kube_select_object(server->kube, &config->headroom.autoscaler_status);
     if (server->kube)
         server->service.cache = cache_watch(server->kube, limits, error);
     return server->service.cache != NULL;

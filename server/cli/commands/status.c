@@ -10,6 +10,7 @@ static const struct status_section {
 } SECTIONS[] = {
     {"staggerGroups", "Stagger groups", status_stagger},
     {"expectedNodes", "Expected nodes", status_nodes},
+    {"autoscalers", "Autoscalers", status_autoscalers},
     {"namespaces", "Suspension", status_suspension},
 };
 

@@ -19,6 +19,7 @@ struct status {
 
 bool status_stagger(const struct status *status, struct error *error) MUST_USE;
 bool status_nodes(const struct status *status, struct error *error) MUST_USE;
+bool status_autoscalers(const struct status *status, struct error *error) MUST_USE;
 bool status_suspension(const struct status *status, struct error *error) MUST_USE;
 
 /* A section's table, with titles as for text_table_titles. Without rows it prints as "none". */

@@ -195,6 +195,7 @@ enum exit_status command_wait_app(struct invocation *invocation)
     if (!description || !source_open_flags(&source, arguments, &error))
         return command_failed(&error);
     const char *ns = flag_text(arguments, FLAG_NAMESPACE);
+    kube_select_object(source.kube, &invocation->config.headroom.autoscaler_status);
     wait.query.kube = source.kube;
     wait.query.ns = ns ? ns : source_namespace(&source);
     struct wait_target target = {

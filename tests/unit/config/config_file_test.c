@@ -166,6 +166,8 @@ static void a_mistake_is_named_with_its_line_and_changes_nothing(void **state)
         {"headroom: {cpuMargin: -5m}", "is \"-5m\""},
         {"headroom: {cpuMargin: '1,5'}", "is \"1,5\""},
         {"headroom: {workBudget: 10}", "from 1000"},
+        {"headroom: {autoscalerStatus: scaler}", "a namespace and a name"},
+        {"headroom: {autoscalerStatus: 'a/b,c=d'}", "a namespace and a name"},
         {"headroom: {autoscaledNodes: 'a in ('}", "label selector"},
         {"headroom: {holdFor: soon}", "is \"soon\": use a duration"},
         {"evidence: {liveMaxAge: 0}", "at least 1s"},

@@ -92,7 +92,8 @@ static struct workload *apply(const struct fix *fix, const struct workload *desi
         node_named(fix->node)->cordoned = false;
         break;
     case FIX_CREATE_EARLIER:
-        fail_msg("only a release gets this fix");
+    case FIX_NODE_LIMIT:
+        fail_msg("only a release or a pool gets this fix");
         break;
     case FIX_DELETE_POD:
         pod_named(fix->pod)->terminating = true;

@@ -166,9 +166,26 @@ TEST(one_look_is_not_enough_and_the_second_explains)
     assert_contains(explanation, "request at most 65m cpu");
 }
 
+TEST(the_wait_for_a_node_is_a_stall_only_once_it_is_hopeless)
+{
+    struct workload *live = surging("165m", "-");
+    struct node_pool *pool = ADD(node_pool, KIND_NODE_POOL, "general");
+    assert_contains(story(live), "stalled needs-new-node at 6");
+    pool->not_ready = true;
+    assert_string_equal(story(live), "stalled new-node-unlikely at 120s");
+
+    pool->not_ready = false;
+    struct tracked_rollout tracked = tracked_rollout_of(live);
+    assert_false(look(&tracked, live, STALL_MS).type || look(&tracked, live, STALL_MS + 1).type);
+    add_node("n2", "cpu=1");
+    assert_false(look(&tracked, live, STALL_MS + 2).type);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        POLICY_TEST(the_wait_for_a_node_is_a_stall_only_once_it_is_hopeless),
+
         POLICY_TEST(the_next_version_ends_a_rollout_or_carries_it_on),
         POLICY_TEST(only_a_new_best_is_progress),
         POLICY_TEST(a_stall_needs_time_and_evidence_from_the_cluster),
