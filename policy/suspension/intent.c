@@ -93,7 +93,7 @@ static void read_schedule(struct intent_context *context)
 static void read_annotations(struct intent_context *context)
 {
     const char *text = value_of(context, OBSERVED_KEY);
-    char state[16], time[32], digest[16];
+    char state[16], time[32], digest[16] = "";
     struct note *note = &context->note;
     note->present = text && sscanf(text, "v1 %15s %31s %15s", state, time, digest) == 3 &&
                     timestamp_parse(time, &note->time_ms);
