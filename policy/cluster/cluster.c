@@ -59,7 +59,7 @@ void node_state_count(struct node_state *state, const struct pod *pod)
         if (spec->priority == state->lowest_priority)
             state->at_lowest[i] = saturating_add(state->at_lowest[i], spec->request.core[i]);
     }
-    state->leaving += pod->terminating || KINDS[pod->pod_class->owner.kind].runs_to_completion;
+    state->leaving += pod->terminating || pod_class_may_end(pod->pod_class);
 }
 
 /* Neither a minimum nor a saturated sum can be undone by subtraction. */
@@ -73,6 +73,17 @@ void node_state_recount(struct node_state *state)
     state->leaving = 0;
     FOR_EACH (pod, state->pods)
         node_state_count(state, *pod);
+}
+
+void cluster_count_node(struct cluster *cluster, const struct node *node, int32_t sign)
+{
+    cluster->kubelets[min64(node->minor_version, COUNTED_MINORS - 1)] += sign;
+    const char *name = label_value(node->metadata.labels, HOSTNAME_LABEL);
+    struct hostname *hostname = name ? table_get(&cluster->hostnames, name) : NULL;
+    if (!hostname)
+        return;
+    cluster->repeated_hostnames += max64(0, hostname->nodes + sign - 1) - max64(0, hostname->nodes - 1);
+    hostname->nodes += sign;
 }
 
 /* Each stage follows a pointer that the one before it has fetched. */

@@ -15,7 +15,7 @@ typedef VECTOR(const struct pod *) pod_vector;
 struct node_state {
     int64_t free[CORE_RESOURCES];             /* allocatable less the pods' requests; may be negative */
     int32_t lowest_priority, second_priority; /* INT32_MAX without such pods */
-    uint32_t leaving;                         /* pods that are terminating or belong to a Job */
+    uint32_t leaving;                         /* pods that are terminating or may end */
     uint32_t index;                           /* in cluster.nodes */
     const struct node *node; /* NULL while only pods name it; it is then not in cluster.nodes */
     pod_vector pods;
@@ -67,10 +67,23 @@ struct deletion {
     int64_t time_ms;
 };
 
+#define HOSTNAME_LABEL "kubernetes.io/hostname"
+
+/* One value of HOSTNAME_LABEL. Nothing makes it unique to a node. */
+struct hostname {
+    int64_t nodes;
+    char name[];
+};
+
+/* Later versions count as the last. */
+enum { COUNTED_MINORS = 100 };
+
 struct cluster {
     VECTOR(struct node_state *) nodes;
-    struct table node_states, namespaces;
-    group_vector repelling; /* with required anti-affinity toward other namespaces */
+    struct table node_states, namespaces, hostnames;
+    int64_t repeated_hostnames;       /* nodes that have the hostname of an earlier one */
+    int32_t kubelets[COUNTED_MINORS]; /* nodes, by minor version */
+    group_vector repelling;           /* with required anti-affinity toward other namespaces */
     group_vector with_host_ports, pending;
     VECTOR(const struct workload *) unfinished;
     struct pod_group
@@ -84,6 +97,8 @@ struct cluster {
 /* For the view's owner: a node's totals anew, or with one more pod. */
 void node_state_recount(struct node_state *state);
 void node_state_count(struct node_state *state, const struct pod *pod);
+/* Counts its version and its hostname, whose entry must exist, in (1) or out (-1). */
+void cluster_count_node(struct cluster *cluster, const struct node *node, int32_t sign);
 
 /* An unknown namespace or owner gives an empty result, never NULL. */
 const struct namespace_index *cluster_namespace(const struct cluster *cluster, const char *ns);

@@ -42,3 +42,20 @@ bool evidence_has_read(const struct evidence *evidence, enum kind kind, const ch
     return !KINDS[kind].added_later || evidence->live || evidence->recorded & KIND_BIT(kind) ||
            cluster_objects(evidence->cluster, kind, ns)->count > 0;
 }
+
+int32_t evidence_least_minor(const struct evidence *evidence)
+{
+    if (evidence->version.minor)
+        return evidence->version.minor;
+    int32_t minor = COUNTED_MINORS - 1;
+    while (minor > 0 && evidence->cluster->kubelets[minor] == 0)
+        minor--;
+    return minor;
+}
+
+bool evidence_may_run(const struct evidence *evidence, int32_t minor)
+{
+    enum { MOST_KUBELET_SKEW = 3 };
+    int32_t least = evidence_least_minor(evidence);
+    return least == 0 || least + (evidence->version.minor ? 0 : MOST_KUBELET_SKEW) >= minor;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/cluster/cluster.h"
+#include "policy/model/version.h"
 
 /* The states of an expected node, from best to worst. */
 enum expected_state {
@@ -36,8 +37,9 @@ struct evidence {
     workload_list dropped; /* about to be deleted, so their room comes free */
     /* One that Berth needs to release its scheduling gate, such as "patch pods"; or NULL. */
     const char *missing_gate_right;
-    node_notes node_notes; /* since when expected nodes have been missing */
-    int64_t now_ms;        /* wall time, or a saved snapshot's own */
+    struct kubernetes_version version; /* the API server's */
+    node_notes node_notes;             /* since when expected nodes have been missing */
+    int64_t now_ms;                    /* wall time, or a saved snapshot's own */
 };
 
 /* These two put the overlay in place of the cached objects. NULL when there is no such object. */
@@ -56,3 +58,9 @@ static inline bool same_object(const struct object *a, const struct object *b)
  * added since the first release was most likely taken without that kind.
  */
 bool evidence_has_read(const struct evidence *evidence, enum kind kind, const char *ns);
+
+/* The API server's minor version. Where that is not known, the newest kubelet's, which is never higher; or 0.
+ */
+int32_t evidence_least_minor(const struct evidence *evidence);
+/* Whether the API server may be of that minor version or a later one. */
+bool evidence_may_run(const struct evidence *evidence, int32_t minor);

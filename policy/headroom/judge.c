@@ -1,5 +1,6 @@
 #include "policy/headroom/judge.h"
 
+#include "policy/headroom/feature_gates.h"
 #include "policy/headroom/fixes/fixes.h"
 #include "policy/headroom/forecast.h"
 #include "policy/headroom/notes.h"
@@ -254,6 +255,9 @@ static void judge(struct judgement *judgement, change_list changes, enum joint j
     judgement->preview.plainly_finishes |= joint == JOINT_FITS_WITH_EASE;
     bool finishes = judgement->preview.plainly_finishes || joint == JOINT_FITS;
     enum search_answer stalls = finishes ? ANSWER_NO : may_stall(judgement->evaluation, &judgement->worst);
+    if (stalls == ANSWER_NO)
+        add_gate_risks(judgement->evaluation, &judgement->worst, judgement->preview.consulted,
+                       &judgement->factors.remarks);
     if (stalls != ANSWER_NO) {
         judge_possible_stall(judgement, stalls);
     } else if (judgement->factors.remarks.count > 0) {
@@ -283,6 +287,10 @@ struct finding judge_change(struct evaluation *evaluation, change_list changes, 
         add_reason(&judgement, REMARK(NO_EVIDENCE, .name = unusable));
     } else {
         judge(&judgement, changes, joint);
+        int32_t minor = evidence_least_minor(evaluation->evidence);
+        if (minor > NEWEST_KNOWN_MINOR && judgement.finding.new_pods > 0)
+            APPEND(evaluation->arena, judgement.finding.note_data,
+                   REMARK(NEWER_CLUSTER, .numbers = {minor, NEWEST_KNOWN_MINOR}));
     }
 
     return judgement.finding;

@@ -2,6 +2,8 @@
 
 #include "policy/cluster/evidence.h"
 #include "policy/headroom/storage_factors.h"
+#include "policy/scheduling/pod/labels.h"
+#include "policy/workloads/blocking_pods.h"
 #include "policy/workloads/revision_history.h"
 
 enum { MOST_FACTORS = 5 };
@@ -63,7 +65,7 @@ static void check_scheduling(struct factor_check *check)
         add_factor(check, PREVENTS_NODE_STALLS, REMARK(RESOURCE_CLAIMS, ));
     if (spec->has_inline_disk)
         add_factor(check, PREVENTS_NO_STALL, REMARK(INLINE_DISK, ));
-    if (spec->priority_class)
+    if (spec->priority_class && !priority_class_named(check->evidence, spec->priority_class))
         require(check, PREVENTS_ANY_STALL, KIND_PRIORITY_CLASS, spec->priority_class);
     if (spec->runtime_class)
         require(check, PREVENTS_NODE_STALLS, KIND_RUNTIME_CLASS, spec->runtime_class);
@@ -77,15 +79,13 @@ static bool has_label_keys(affinity_terms terms)
     return false;
 }
 
-/* No kubelet is newer than its API server. */
 static void require_version(struct factor_check *check, int32_t minor, const char *field)
 {
-    int32_t newest = 0;
-    FOR_EACH (state, check->evidence->cluster->nodes)
-        newest = (int32_t)max64(newest, (*state)->node->minor_version);
-    if (newest > 0 && newest < minor)
+    int32_t running = evidence_least_minor(check->evidence);
+    if (running > 0 && running < minor)
         add_factor(check, PREVENTS_ANY_STALL,
-                   REMARK(DROPPED_FIELD, .name = field, .numbers = {newest, minor}));
+                   REMARK(DROPPED_FIELD, .name = field,
+                          .numbers = {running, minor, check->evidence->version.minor}));
 }
 
 static void check_version(struct factor_check *check)
@@ -107,17 +107,123 @@ static void check_storage(struct factor_check *check, const struct rollout_previ
         add_factor(check, storage.scope, *remark);
 }
 
-static void check_unready_pods(struct factor_check *check)
+static void check_blocking_pods(struct factor_check *check)
 {
-    const struct workload *set = check->change.desired;
-    if (!traits_of(set)->has_ordinals || set->parallel)
+    struct blocking_pods blocking = blocking_pods_of(check->evidence, check->change, check->arena);
+    if (blocking.stuck)
+        add_factor(check, PREVENTS_NO_STALL,
+                   REMARK(STUCK_POD, blocking.stuck->object.name, blocking.stuck->node_name,
+                          .numbers = {traits_of(check->change.desired)->has_ordinals}));
+    if (blocking.unready_old)
+        add_factor(check, PREVENTS_NO_STALL, REMARK(UNREADY_POD, .name = blocking.unready_old->object.name));
+    else if (blocking.unready)
+        add_factor(check, PREVENTS_NO_STALL,
+                   REMARK(UNREADY_POD_HOLDS_UP, .name = blocking.unready->object.name,
+                          .numbers = {check->change.desired->parallel}));
+}
+
+static void check_unknown_value_in(struct factor_check *check, const struct object *object, const char *value)
+{
+    if (value)
+        add_factor(
+            check, PREVENTS_ANY_STALL,
+            REMARK(UNKNOWN_VALUE_IN, value,
+                   .other = arena_printf(check->arena, "%s %s", KINDS[object->kind].name, object->name)));
+}
+
+static void check_repelling_pods(struct factor_check *check, const group_vector *groups)
+{
+    FOR_EACH (group, *groups)
+        if ((*group)->pod_class->spec->has_unknown_value)
+            add_factor(check, PREVENTS_NODE_STALLS, REMARK(UNKNOWN_VALUE_IN_POD, ));
+}
+
+static void check_unknown_values_around(struct factor_check *check)
+{
+    const struct evidence *evidence = check->evidence;
+    const struct pod_spec *spec = check->spec;
+    const char *ns = check->change.desired->object.ns;
+    const struct priority_class *priority =
+        spec->priority_class ? priority_class_named(evidence, spec->priority_class) : NULL;
+    if (priority)
+        check_unknown_value_in(check, &priority->object, priority->unknown_value);
+    const struct runtime_class *runtime =
+        spec->runtime_class ? evidence_find(evidence, KIND_RUNTIME_CLASS, "", spec->runtime_class) : NULL;
+    if (runtime)
+        check_unknown_value_in(check, &runtime->object, runtime->unknown_value);
+    object_list quotas = evidence_objects(evidence, KIND_QUOTA, ns, check->arena);
+    FOR_EACH (quota, quotas)
+        check_unknown_value_in(check, *quota, ((const struct quota *)*quota)->unknown_value);
+    check_repelling_pods(check, &cluster_namespace(evidence->cluster, ns)->repelling);
+    check_repelling_pods(check, &evidence->cluster->repelling);
+}
+
+static void check_fields(struct factor_check *check)
+{
+    const struct workload *workload = check->change.desired;
+    int32_t minor = check->evidence->version.minor;
+    /* An API server whose fields Berth all knows will drop any other. */
+    bool dropped = workload->unsubmitted && minor > 0 && minor <= NEWEST_KNOWN_MINOR;
+    if (workload->unknown_value)
+        add_factor(check, PREVENTS_ANY_STALL, REMARK(UNKNOWN_VALUE, .name = workload->unknown_value));
+    if (workload->unknown_field && !dropped)
+        add_factor(check, PREVENTS_ANY_STALL, REMARK(UNKNOWN_FIELD, .name = workload->unknown_field));
+    if (workload->unmodelled_field)
+        add_factor(check, PREVENTS_NODE_STALLS, REMARK(UNMODELLED_FIELD, .name = workload->unmodelled_field));
+    if (workload->managed_by)
+        add_factor(check, PREVENTS_ANY_STALL, REMARK(OTHER_CONTROLLER, .name = workload->managed_by));
+}
+
+/* Rejections that are not certain. The certain ones are in policy/scheduling/pod. */
+static void check_admission(struct factor_check *check)
+{
+    const struct workload *workload = check->change.desired;
+    const char *ns = workload->object.ns, *account = workload->pod.service_account;
+    if (account && evidence_has_read(check->evidence, KIND_SERVICE_ACCOUNT, ns))
+        require(check, PREVENTS_NO_STALL, KIND_SERVICE_ACCOUNT, account);
+    if (workload->pod.invalid_field)
+        add_factor(check, PREVENTS_NO_STALL, REMARK(INVALID_FIELD, .name = workload->pod.invalid_field));
+    int64_t length = (int64_t)strlen(workload->object.name);
+    if (traits_of(workload)->has_ordinals && length + 1 + LONGEST_HASH > LONGEST_LABEL_VALUE &&
+        !revision_history_of(check->evidence->cluster, check->change, check->arena).hash)
+        add_factor(check, PREVENTS_NO_STALL, REMARK(NAME_MAY_BE_TOO_LONG, .numbers = {length}));
+}
+
+static void check_labels(struct factor_check *check)
+{
+    /* PodTopologyLabelsAdmission copies these from a pod's node when it is bound. */
+    static const char *const FROM_NODE[] = {"topology.kubernetes.io/zone", "topology.kubernetes.io/region"};
+    enum { FROM_NODE_SINCE = 35 };
+    const struct workload *workload = check->change.desired;
+    bool simulated = traits_of(workload)->has_ordinals && workload->replicas <= MOST_LABELLED_ORDINALS;
+    text_list keys = simulated ? (text_list){0} : labels_of_each_pod(workload);
+    const char *key = label_read_by(check->spec, keys);
+    key = key ? key : label_read_by_others(check->evidence->cluster, workload->object.ns, keys);
+    if (key)
+        add_factor(check, PREVENTS_NODE_STALLS, REMARK(UNKNOWN_POD_LABEL, .name = key));
+    key = label_read_by(check->spec, (text_list){FROM_NODE, COUNT_OF(FROM_NODE)});
+    if (key && evidence_may_run(check->evidence, FROM_NODE_SINCE))
+        add_factor(check, PREVENTS_NODE_STALLS, REMARK(UNKNOWN_POD_LABEL, .name = key));
+}
+
+/* The scheduler ignores spec.os, and the kubelet does not. */
+static void check_os(struct factor_check *check)
+{
+    static const char OS_LABEL[] = "kubernetes.io/os";
+    const char *os = check->change.desired->pod.os;
+    if (!os || text_equal(os, label_value(check->spec->node_selector, OS_LABEL)))
         return;
-    struct revision_history history =
-        revision_history_of(check->evidence->cluster, check->change, check->arena);
-    FOR_EACH (owned, history.pods)
-        if (!owned->current && owned->pod->node_name && !owned->pod->ready &&
-            pod_ordinal(set, owned->pod) < (int64_t)set->first_ordinal + set->replicas)
-            add_factor(check, PREVENTS_NO_STALL, REMARK(UNREADY_POD, .name = owned->pod->object.name));
+    struct assumptions none = {0};
+    FOR_EACH (state, check->evidence->cluster->nodes) {
+        const struct node *node = (*state)->node;
+        const char *found = label_value(node->metadata.labels, OS_LABEL);
+        if (found && !text_equal(found, os) &&
+            first_failed_filter(&(struct filter_input){check->spec, node, .assumptions = &none}) ==
+                FILTERS_PASSED) {
+            add_factor(check, PREVENTS_NO_STALL, REMARK(OTHER_OS, os, .other = node->object.name));
+            return;
+        }
+    }
 }
 
 /* An orphan that the selector does not match keeps its name until someone deletes it. */
@@ -156,10 +262,15 @@ struct unmodelled_factors unmodelled_factors_of(const struct evidence *evidence,
     struct factor_check check = {evidence, preview->spec, change, .arena = arena};
     if (preview->pods_to_start == 0)
         return check.factors;
+    check_fields(&check);
+    check_unknown_values_around(&check);
+    check_admission(&check);
     check_scheduling(&check);
     check_version(&check);
     check_storage(&check, preview);
-    check_unready_pods(&check);
+    check_labels(&check);
+    check_os(&check);
+    check_blocking_pods(&check);
     check_pod_names(&check);
     check_rights(&check);
     return check.factors;

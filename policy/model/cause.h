@@ -52,6 +52,15 @@
     X(SYNC_WAVE, "sync-wave")                                                                                \
     X(REUSED_VALUES, "reused-values")                                                                        \
     X(RECREATED_PODS, "recreated-pods")                                                                      \
+    X(INVALID_POD, "invalid-pod")                                                                            \
+    X(STUCK_POD, "stuck-pod")                                                                                \
+    X(FEATURE_GATE, "feature-gate")                                                                          \
+    X(NODE_FEATURES, "node-features")                                                                        \
+    X(NODE_OS, "node-os")                                                                                    \
+    X(DEVICE_CLASS, "device-class")                                                                          \
+    X(OTHER_CONTROLLER, "other-controller")                                                                  \
+    X(POD_LABELS, "pod-labels")                                                                              \
+    X(UNKNOWN_FIELD, "unknown-field")                                                                        \
     X(UNHEALTHY_NODE, "unhealthy-node")                                                                      \
     X(PENDING_DEMAND, "pending-demand")                                                                      \
     X(NO_EVIDENCE, "no-evidence")                                                                            \

@@ -39,3 +39,7 @@
 #define REPLICAS_KEY "originalReplicas"
 #define CRON_MARK_KEY "suspended"
 #define GAVE_UP_KEY "suspendGaveUp"
+
+/* The annotations of a pod whose resources a VerticalPodAutoscaler has set. */
+#define VPA_UPDATES_KEY "vpaUpdates"
+#define VPA_IN_PLACE_KEY "vpaInPlaceUpdated"

@@ -15,7 +15,8 @@ const struct kind_info KINDS[KIND_COUNT + 1] = {
                            .revision_kind = KIND_CONTROLLER_REVISION,
                            .revision_label = "controller-revision-hash"},
     [KIND_JOB] = {"Job", "batch/v1", "jobs", .namespaced = true, .workload = true, .runs_to_completion = true,
-                  .name_labels = {"job-name", "batch.kubernetes.io/job-name"}},
+                  .name_labels = {"job-name", "batch.kubernetes.io/job-name"},
+                  .uid_labels = {"controller-uid", "batch.kubernetes.io/controller-uid"}},
     [KIND_CRON_JOB] = {"CronJob", "batch/v1", "cronjobs", .namespaced = true},
     [KIND_REPLICA_SET] = {"ReplicaSet", "apps/v1", "replicasets", .namespaced = true},
     [KIND_CONTROLLER_REVISION] = {"ControllerRevision", "apps/v1", "controllerrevisions", .namespaced = true},
@@ -30,6 +31,8 @@ const struct kind_info KINDS[KIND_COUNT + 1] = {
     [KIND_NODE_POOL] = {"NodePool", "karpenter.sh/v1", "nodepools", .optional = true},
     [KIND_AUTOSCALER_STATUS] = {"ConfigMap", "v1", "configmaps", .namespaced = true,
                                 .only_name = "cluster-autoscaler-status"},
+    [KIND_DEVICE_CLASS] = {"DeviceClass", "resource.k8s.io/v1", "deviceclasses", .optional = true,
+                           .added_later = true},
     [KIND_SERVICE_ACCOUNT] = {"ServiceAccount", "v1", "serviceaccounts", .namespaced = true,
                               .added_later = true},
 };

@@ -24,6 +24,7 @@ enum kind {
     KIND_NODE_POOL,
     KIND_AUTOSCALER_STATUS,
     KIND_SERVICE_ACCOUNT,
+    KIND_DEVICE_CLASS,
     KIND_COUNT,
     KIND_OTHER = KIND_COUNT,
 };
@@ -47,6 +48,7 @@ struct kind_info {
 
     const char *revision_label; /* holds the revision's hash on its pods */
     const char *name_labels[2]; /* its controller sets these to the workload's name on its pods */
+    const char *uid_labels[2];  /* and these to its UID */
 };
 /* The row of KIND_OTHER is empty. */
 extern const struct kind_info KINDS[KIND_COUNT + 1];

@@ -20,8 +20,9 @@ struct node {
     struct usage allocatable;
     taint_list taints;
     bool cordoned, ready;
-    int32_t minor_version;    /* of its kubelet, or 0 */
-    int64_t ready_changed_ms; /* the Ready condition's last transition, or 0 */
+    uint8_t declared_features; /* of enum node_feature */
+    int32_t minor_version;     /* of its kubelet, or 0 */
+    int64_t ready_changed_ms;  /* the Ready condition's last transition, or 0 */
 };
 
 enum quota_scope_name {
@@ -44,6 +45,7 @@ struct quota {
     struct metadata metadata;
     resource_list hard, used;
     SLICE(struct quota_scope) scopes;
+    const char *unknown_value; /* as in struct workload */
 };
 
 struct limit_item {
@@ -61,6 +63,7 @@ struct priority_class {
     struct object object;
     int32_t value;
     bool global_default, never_preempts;
+    const char *unknown_value;
 };
 
 struct runtime_class {
@@ -68,6 +71,12 @@ struct runtime_class {
     resource_list overhead;
     label_set node_selector;
     toleration_list tolerations;
+    const char *unknown_value;
+};
+
+struct device_class {
+    struct object object;
+    const char *extended_resource; /* that its devices may serve */
 };
 
 struct access_modes {

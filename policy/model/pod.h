@@ -19,7 +19,13 @@ struct host_port {
     int32_t port;
 };
 
-enum taint_effect { EFFECT_ANY, EFFECT_NO_SCHEDULE, EFFECT_PREFER_NO_SCHEDULE, EFFECT_NO_EXECUTE };
+enum taint_effect {
+    EFFECT_ANY,
+    EFFECT_NO_SCHEDULE,
+    EFFECT_PREFER_NO_SCHEDULE,
+    EFFECT_NO_EXECUTE,
+    EFFECT_UNKNOWN
+};
 
 struct taint {
     const char *key, *value;
@@ -28,10 +34,13 @@ struct taint {
 };
 typedef SLICE(struct taint) taint_list;
 
+/* How a taint's value must compare with the toleration's. */
+enum toleration_operator { TOLERATE_EQUAL, TOLERATE_ANY, TOLERATE_GREATER, TOLERATE_LESS };
+
 struct toleration {
     const char *key, *value;
     enum taint_effect effect;
-    bool any_value;
+    enum toleration_operator op;
 };
 typedef SLICE(struct toleration) toleration_list;
 
@@ -58,6 +67,13 @@ struct claim_template {
 };
 typedef SLICE(struct claim_template) claim_templates;
 
+/* What a pod may need its node to list in status.declaredFeatures. */
+enum node_feature {
+    FEATURE_RESTART_ALL_CONTAINERS = 1 << 0,
+    FEATURE_HOST_NETWORK_IN_USER_NAMESPACE = 1 << 1,
+    FEATURE_BIND_MOUNT_OPTIONS = 1 << 2,
+};
+
 struct pod_spec {
     struct usage request;               /* effective; in a template, without what admission will add */
     SLICE(struct container) containers; /* init containers first, in their order */
@@ -75,8 +91,14 @@ struct pod_spec {
     const char *priority_class, *runtime_class;
     int32_t priority;
     bool never_preempts, has_deadline, has_resource_claims, has_inline_disk, names_other_namespaces;
-    bool simplified;  /* it had too many rules to simulate, and some were left out */
-    uint16_t breadth; /* the entries of all its lists: what looking at it costs */
+    bool runs_to_completion;                    /* its restartPolicy lets it end */
+    bool has_unknown_value;                     /* of an enum, so its rules may mean something else */
+    bool sets_priority, sets_preemption_policy; /* in a template only */
+    uint8_t
+        defaulted_pod_requests; /* in a template only: a bit for each core resource that was not written */
+    uint8_t needed_features;    /* of enum node_feature; not read for a pod that has a node */
+    bool simplified;            /* it had too many rules to simulate, and some were left out */
+    uint16_t breadth;           /* the entries of all its lists: what looking at it costs */
 };
 
 /* Everything that the scheduler sees of a pod. The replicas of a workload share one. */
@@ -100,6 +122,7 @@ struct pod {
     bool unschedulable;   /* the scheduler has tried and found no node */
     bool resized;         /* its spec has changed since it was created */
     bool limit_defaulted; /* a LimitRange filled in some of its resources */
+    bool autoscaled;      /* a VerticalPodAutoscaler set its resources */
 };
 
 static inline bool pod_finished(const struct pod *pod)
@@ -111,6 +134,13 @@ static inline bool pod_finished(const struct pod *pod)
 static inline bool pod_active(const struct pod *pod)
 {
     return !pod_finished(pod) && !pod->terminating;
+}
+
+/* It may free its room by itself, at any time. */
+static inline bool pod_class_may_end(const struct pod_class *pod_class)
+{
+    return KINDS[pod_class->owner.kind].runs_to_completion || pod_class->spec->runs_to_completion ||
+           pod_class->spec->has_deadline;
 }
 
 /* The pod's total for one resource: containers, sidecars, init containers, pod level and overhead. */

@@ -37,6 +37,11 @@ int64_t workload_unavailable(const struct workload *workload)
     return min64(unavailable, workload->replicas);
 }
 
+int64_t workload_gated_unavailable(const struct workload *set)
+{
+    return set->sets_max_unavailable ? max64(1, resolve(set->max_unavailable, set->replicas, false)) : 1;
+}
+
 bool workload_unfinished(const struct workload *workload)
 {
     const struct workload_status *status = &workload->status;

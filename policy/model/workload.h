@@ -15,7 +15,10 @@ struct pod_template {
     SLICE(uint64_t) annotation_digests; /* one for each annotation, restartedAt included */
     label_set labels;
     const struct pod_spec *spec;
-    const char *service_account; /* NULL for the default one */
+    const char *service_account;   /* NULL for the default one */
+    const char *os;                /* spec.os.name */
+    text_list repeated_label_keys; /* those of matchLabelKeys that the same rule's selector has already */
+    const char *invalid_field;     /* for which the API server rejects a pod, unless a webhook mends it */
 };
 
 /* A number of pods, or a percentage of the replicas. */
@@ -52,6 +55,12 @@ struct workload {
     int32_t partition, first_ordinal; /* StatefulSet, as are the next two */
     bool parallel;
     claim_templates claim_templates;
+    bool sets_max_unavailable; /* StatefulSet: it is written, or an API server with that feature gave it its
+                                  default */
+    bool indexed, manual_selector; /* Job, as is the next */
+    const char *managed_by;        /* NULL for the Job controller */
+    /* Where it first has each of these, as text for a message; or NULL. */
+    const char *unknown_value, *unknown_field, *unmodelled_field;
     struct workload_status status;
 };
 
@@ -80,6 +89,8 @@ bool template_equal_but_for_restart(struct template_identity a, struct template_
 /* maxSurge and maxUnavailable as the controller resolves them. A StatefulSet has 0 and 1. */
 int64_t workload_surge(const struct workload *workload);
 int64_t workload_unavailable(const struct workload *workload);
+/* A StatefulSet's maxUnavailable, where the feature gate MaxUnavailableStatefulSet is on. */
+int64_t workload_gated_unavailable(const struct workload *set);
 
 /* By its status: its controller has yet to see it, or has pods left to create or replace. */
 bool workload_unfinished(const struct workload *workload);

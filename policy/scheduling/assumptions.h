@@ -7,27 +7,35 @@
 #include "policy/base/basics.h"
 
 enum assumption {
-    ASSUME_HOLDS_LAPSE = 1 << 0,      /* changes that were just admitted are never stored */
-    ASSUME_NOT_MUTATED = 1 << 1,      /* other webhooks leave the new pods alone */
-    ASSUME_LOW_DEFAULTS = 1 << 2,     /* of two LimitRanges, the more favourable default wins */
-    ASSUME_JOBS_END = 1 << 3,         /* running Jobs finish and free their room */
-    ASSUME_TAINTS_TOLERATED = 1 << 4, /* the ExtendedResourceToleration admission plugin is on */
-    ASSUME_PENDING_STAY = 1 << 5,     /* pods that the scheduler has turned down stay Pending */
-    ASSUME_QUOTA_SETTLES = 1 << 6,    /* the lower of a quota's recorded and counted use is right */
-    ASSUME_WIDE_PREEMPTION = 1 << 7,  /* the scheduler preempts just the right pods */
-    ASSUME_NODES_RECOVER = 1 << 8,    /* nodes that are not Ready come back */
-    ASSUME_NEW_NODE = 1 << 9,         /* an autoscaler adds a node, or an expected one joins */
-    ASSUME_FILLED_LATE = 1 << 10,     /* a Parallel StatefulSet's pod without a node gets one at the end */
-    ASSUME_UNWANTED_GO = 1 << 11,     /* the pods of an owner that is being deleted go with it */
-    ASSUME_RELEASE_DROPS = 1 << 12,   /* the Helm release deletes its other workloads */
-    ASSUME_TAINTS_LIFT = 1 << 13,     /* taints whose cause has gone are removed */
-    ALL_ASSUMPTIONS = (1 << 14) - 1,
+    ASSUME_HOLDS_LAPSE = 1 << 0,       /* changes that were just admitted are never stored */
+    ASSUME_NOT_MUTATED = 1 << 1,       /* other webhooks leave the new pods alone */
+    ASSUME_LOW_DEFAULTS = 1 << 2,      /* of two LimitRanges, the more favourable default wins */
+    ASSUME_JOBS_END = 1 << 3,          /* pods that run to completion end and free their room */
+    ASSUME_TAINTS_TOLERATED = 1 << 4,  /* the ExtendedResourceToleration admission plugin is on */
+    ASSUME_PENDING_STAY = 1 << 5,      /* pods that the scheduler has turned down stay Pending */
+    ASSUME_QUOTA_SETTLES = 1 << 6,     /* the lower of a quota's recorded and counted use is right */
+    ASSUME_WIDE_PREEMPTION = 1 << 7,   /* the scheduler preempts just the right pods */
+    ASSUME_NODES_RECOVER = 1 << 8,     /* nodes that are not Ready come back */
+    ASSUME_NEW_NODE = 1 << 9,          /* an autoscaler adds a node, or an expected one joins */
+    ASSUME_FILLED_LATE = 1 << 10,      /* a Parallel StatefulSet's pod without a node gets one at the end */
+    ASSUME_UNWANTED_GO = 1 << 11,      /* the pods of an owner that is being deleted go with it */
+    ASSUME_RELEASE_DROPS = 1 << 12,    /* the Helm release deletes its other workloads */
+    ASSUME_TAINTS_LIFT = 1 << 13,      /* taints whose cause has gone are removed */
+    ASSUME_STUCK_PODS_GO = 1 << 14,    /* pods on nodes that are not Ready finish terminating */
+    ASSUME_SMALLER_PODS = 1 << 15,     /* a VerticalPodAutoscaler now recommends very little */
+    ASSUME_DEVICES_SERVE = 1 << 16,    /* a DeviceClass's devices serve the extended resources */
+    ASSUME_FEATURES_IGNORED = 1 << 17, /* the feature gate NodeDeclaredFeatures is off */
+    ASSUME_UNKNOWN_TAINTS_PASS = 1 << 18, /* a taint of an unknown effect keeps no pod off */
+    ASSUME_STOPS_TOGETHER = 1 << 19,      /* the feature gate MaxUnavailableStatefulSet is on */
+    ASSUME_LATE_DEFAULTS = 1 << 20,       /* the feature gate PodLevelResourcesFixDefaulting is on */
+    ALL_ASSUMPTIONS = (1 << 21) - 1,
 };
 
 /* These can hinder a rollout too: an admitted change may free room, and a pending pod may satisfy its
  * affinity. */
 enum {
-    TWO_SIDED_ASSUMPTIONS = ASSUME_HOLDS_LAPSE | ASSUME_NOT_MUTATED | ASSUME_PENDING_STAY |
+    TWO_SIDED_ASSUMPTIONS = ASSUME_SMALLER_PODS | ASSUME_STOPS_TOGETHER | ASSUME_LATE_DEFAULTS |
+                            ASSUME_HOLDS_LAPSE | ASSUME_NOT_MUTATED | ASSUME_PENDING_STAY |
                             ASSUME_UNWANTED_GO | ASSUME_RELEASE_DROPS
 };
 

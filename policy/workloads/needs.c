@@ -12,6 +12,8 @@ static kind_set workload_needs(const struct workload *workload)
         needs &= ~STORAGE_KINDS;
     if (!workload->pod.service_account)
         needs &= ~KIND_BIT(KIND_SERVICE_ACCOUNT);
+    if (spec->request.extended.count == 0)
+        needs &= ~KIND_BIT(KIND_DEVICE_CLASS);
     if (!spec->runtime_class)
         needs &= ~KIND_BIT(KIND_RUNTIME_CLASS);
     if (traits_of(workload)->revision_kind != KIND_CONTROLLER_REVISION)

@@ -86,6 +86,14 @@ void cache_note_error(struct cache *cache, enum kind kind, const struct error *c
     pthread_mutex_unlock(&cache->lock);
 }
 
+void cache_note_version(struct cache *cache, struct kubernetes_version version)
+{
+    pthread_mutex_lock(&cache->lock);
+    if (version.minor)
+        cache->version = version;
+    pthread_mutex_unlock(&cache->lock);
+}
+
 void cache_note_gate_right(struct cache *cache, const char *missing)
 {
     pthread_mutex_lock(&cache->lock);
@@ -194,6 +202,7 @@ void cache_read(struct cache *cache, struct age_limits limits, struct cache_view
         .limits = limits};
     pthread_mutex_lock(&cache->lock);
     cache->live_limit_ms = limits.live_ms;
+    view->evidence.version = cache->version;
     view->evidence.missing_gate_right = cache->missing_gate_right;
     view->expected_nodes.count = cache->expected_nodes.count;
     memcpy(view->expected_nodes.notes, cache->expected_nodes.notes,

@@ -80,6 +80,10 @@ static bool load_list(void *context, const struct json *list, struct error *erro
     if (schema && !text_equal(schema, SNAPSHOT_SCHEMA))
         return error_set(error, "%s is \"%s\", but this version reads %s", SNAPSHOT_SCHEMA_KEY, schema,
                          SNAPSHOT_SCHEMA);
+    const struct json *version = json_get(annotations, SNAPSHOT_VERSION_KEY);
+    if (version && !version_parse(json_string(version)).minor)
+        return error_set(error, "%s must be text such as v1.34.3", SNAPSHOT_VERSION_KEY);
+    cache_note_version(cache, version_parse(json_string(version)));
     const char *expected_nodes = json_get_string(annotations, NODES_RECORD_KEY);
     if (expected_nodes) {
         buffer_clear(&cache->saved_expected_nodes);

@@ -34,6 +34,7 @@ struct cache {
     _Atomic int64_t live_limit_ms;
 
     pthread_mutex_t lock;
+    struct kubernetes_version version;
     const char *missing_gate_right;
     struct nodes_record expected_nodes;
     struct kind_state kinds[KIND_COUNT];
@@ -46,6 +47,8 @@ bool cache_is_unreadable(struct cache *cache, enum kind kind);
 void cache_note_current(struct cache *cache, enum kind kind, int64_t contact_ms);
 /* Call it before the kind is first noted as current, or a full cache would seem to have a broken watch. */
 void cache_note_live(struct cache *cache, enum kind kind, int64_t until_ms);
+/* An unknown version leaves the last known one. */
+void cache_note_version(struct cache *cache, struct kubernetes_version version);
 void cache_note_unreadable(struct cache *cache, enum kind kind, const struct error *cause);
 void cache_note_error(struct cache *cache, enum kind kind, const struct error *cause);
 

@@ -149,6 +149,7 @@ static int64_t watch_step(struct watcher *watcher)
         note_live_for(watcher, watch_ms(watcher));
         note_contact(watcher);
         note_success(watcher);
+        reflector_read_version(reflector);
         return 0;
     }
     if (ended)

@@ -92,6 +92,7 @@ static void add_node(struct cluster *cluster, const struct node *node)
     }
     state->node = node;
     marks_count_node(&cluster->marks, node, 1);
+    cluster_count_node(cluster, node, 1);
     node_state_recount(state);
 }
 
@@ -99,6 +100,7 @@ static void subtract_node(struct cluster *cluster, const struct node *node)
 {
     struct node_state *state = table_get(&cluster->node_states, node->object.name);
     marks_count_node(&cluster->marks, node, -1);
+    cluster_count_node(cluster, node, -1);
     if (state->node != node)
         return; /* it has been replaced */
     struct node_state *last = cluster->nodes.items[--cluster->nodes.count];
@@ -115,6 +117,20 @@ static void prune_node(struct cluster *cluster, const char *name)
         return;
     free(state->pods.items);
     free(table_remove(&cluster->node_states, name));
+}
+
+static bool open_hostname(struct cluster *cluster, const struct node *node)
+{
+    const char *name = label_value(node->metadata.labels, HOSTNAME_LABEL);
+    return !name || OPEN(&cluster->hostnames, struct hostname, name);
+}
+
+static void prune_hostname(struct cluster *cluster, const struct node *node)
+{
+    const char *name = label_value(node->metadata.labels, HOSTNAME_LABEL);
+    const struct hostname *hostname = name ? table_get(&cluster->hostnames, name) : NULL;
+    if (hostname && hostname->nodes == 0)
+        free(table_remove(&cluster->hostnames, name));
 }
 
 static void prune_owner(struct namespace_index *in_ns, const char *name)
@@ -314,7 +330,7 @@ static bool prepare(struct cluster *cluster, struct namespace_index *in_ns, stru
         return prepare_pod(cluster, in_ns, as.pod);
     if (as.node)
         return OPEN(&cluster->node_states, struct node_state, as.node->object.name) &&
-               RESERVE(cluster->nodes);
+               open_hostname(cluster, as.node) && RESERVE(cluster->nodes);
     if (as.revision) {
         struct owner_index *dependents =
             OPEN(&in_ns->by_owner, struct owner_index, owner_key(as.revision->owner));
@@ -359,6 +375,7 @@ static void prune(struct cluster *cluster, struct namespace_index *in_ns, struct
         prune_node(cluster, as.pod->node_name);
     } else if (as.node) {
         prune_node(cluster, as.node->object.name);
+        prune_hostname(cluster, as.node);
     } else if (as.revision) {
         prune_owner(in_ns, owner_key(as.revision->owner));
     }
@@ -399,6 +416,7 @@ void indexes_remove(struct cluster *cluster, const struct object *object)
 void indexes_free(struct cluster *cluster)
 {
     table_free(&cluster->node_states);
+    table_free(&cluster->hostnames);
     table_free(&cluster->namespaces);
     free(cluster->nodes.items);
     free(cluster->repelling.items);

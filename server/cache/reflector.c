@@ -2,6 +2,7 @@
 
 #include "server/base/clock.h"
 #include "server/base/log.h"
+#include "server/cache/server_version.h"
 
 void reflector_init(struct reflector *reflector, struct cache *cache, enum kind kind)
 {
@@ -42,12 +43,21 @@ bool reflector_take(void *context, enum event_type type, const struct json *obje
     return result != STORE_NO_MEMORY;
 }
 
+void reflector_read_version(struct reflector *reflector)
+{
+    if (reflector->kind == KIND_NAMESPACE)
+        cache_note_version(reflector->cache,
+                           server_version(reflector->cache->kube, reflector->collection.cancel));
+}
+
 enum list_result reflector_list(struct reflector *reflector, struct error *error)
 {
     int64_t started_ms = clock_monotonic_ms();
     reflector->incomplete = false;
     store_mark(reflector->cache->store, reflector->kind);
     enum list_result listing = list_kind(&reflector->collection, error);
+    if (listing != LISTING_FAILED)
+        reflector_read_version(reflector);
     if (listing != LISTED)
         return listing;
     store_sweep(reflector->cache->store, reflector->kind);

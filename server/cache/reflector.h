@@ -24,6 +24,10 @@ bool reflector_take(void *context, enum event_type type, const struct json *obje
 /* The watch that follows a list or a gap is short, since only its end shows that it has caught up. */
 #define FIRST_WATCH_MS SECOND_MS
 
+/* An upgrade need not break a watch, so that of namespaces asks after each list and watch. Others do nothing.
+ */
+void reflector_read_version(struct reflector *reflector);
+
 /* Lists the kind in place. After LISTED, what is gone is gone from the store, and the kind is current. */
 enum list_result reflector_list(struct reflector *reflector, struct error *error);
 /* For a kind that is not served, and for one that may not be read. */

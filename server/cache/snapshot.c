@@ -8,6 +8,7 @@
 #include "server/base/spill.h"
 #include "server/cache/listing.h"
 #include "server/cache/progress.h"
+#include "server/cache/server_version.h"
 #include "server/cache/snapshot_redact.h"
 #include "server/document/string_object.h"
 #include "server/records/nodes_record.h"
@@ -17,6 +18,7 @@ struct saving {
     struct spill
         held; /* a kind's items wait here until its list is whole, since it may have to start again */
     const char *nodes_record;
+    char version[32]; /* empty if the API server did not say */
     struct buffer text, unreadable, read;
     struct progress progress;
     enum kind kind;
@@ -94,6 +96,7 @@ static bool finish(struct saving *saving, int64_t started_ms, struct error *erro
     struct time_text taken = timestamp_format(started_ms);
     WRITE_STRINGS(&writer, "annotations", {SNAPSHOT_SCHEMA_KEY, SNAPSHOT_SCHEMA},
                   {SNAPSHOT_TIME_KEY, taken.text}, {NODES_RECORD_KEY, saving->nodes_record},
+                  {SNAPSHOT_VERSION_KEY, *saving->version ? saving->version : NULL},
                   {SNAPSHOT_KINDS_KEY, buffer_text(&saving->read)},
                   {SNAPSHOT_UNREADABLE_KEY, saving->unreadable.bytes});
     write_object_end(&writer);
@@ -114,6 +117,9 @@ bool snapshot_write(struct kube *kube, const char *nodes_record, FILE *output, s
     for (enum kind kind = 0; ok && kind < KIND_COUNT; kind++)
         ok = save_kind(&saving, kube, kind, error);
     progress_clear(&saving.progress);
+    struct kubernetes_version version = ok ? server_version(kube, NULL) : (struct kubernetes_version){0};
+    if (version.minor)
+        snprintf(saving.version, sizeof saving.version, "v1.%d.%d", version.minor, version.patch);
     ok = ok && finish(&saving, started_ms, error);
     spill_free(&saving.held);
     buffer_free(&saving.text);

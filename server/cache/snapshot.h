@@ -10,6 +10,7 @@
 #define SNAPSHOT_SCHEMA_KEY "berth/schema"
 #define SNAPSHOT_SCHEMA "berth.snapshot.v1"
 #define SNAPSHOT_TIME_KEY "berth/takenAt"
+#define SNAPSHOT_VERSION_KEY "berth/kubernetesVersion" /* the API server's, if it answered */
 #define SNAPSHOT_UNREADABLE_KEY "berth/unreadableKinds"
 #define SNAPSHOT_KINDS_KEY "berth/kinds" /* those that were read */
 

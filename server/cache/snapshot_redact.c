@@ -1,5 +1,6 @@
 #include "server/cache/snapshot_redact.h"
 
+#include "policy/model/keys.h"
 #include "server/codec/decode.h"
 
 /* Many tools keep a copy of a manifest in an annotation, some compressed. So only known ones are kept. */
@@ -32,7 +33,7 @@ static bool keeps_annotation(const char *key)
     for (size_t i = 0; i < COUNT_OF(KEPT_DOMAINS); i++)
         if (in_domain(key, KEPT_DOMAINS[i]))
             return true;
-    return false;
+    return text_equal(key, VPA_UPDATES_KEY) || text_equal(key, VPA_IN_PLACE_KEY);
 }
 
 static bool keeps(enum field_role role, const char *key)

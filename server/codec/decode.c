@@ -25,6 +25,7 @@ static const struct {
     [KIND_CSI_DRIVER] = {sizeof(struct csi_driver), read_csi_driver},
     [KIND_NODE_POOL] = {sizeof(struct node_pool), read_node_pool},
     [KIND_AUTOSCALER_STATUS] = {sizeof(struct autoscaler_status), read_autoscaler_status},
+    [KIND_DEVICE_CLASS] = {sizeof(struct device_class), read_device_class},
     [KIND_SERVICE_ACCOUNT] = {sizeof(struct object), NULL},
 };
 

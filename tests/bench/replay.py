@@ -16,7 +16,7 @@ from urllib.parse import parse_qsl, urlsplit
 from .cluster import Cluster, Collection, compact
 
 EMPTY_KINDS = {
-    "serviceaccounts": "ServiceAccount",
+    "serviceaccounts": "ServiceAccount", "deviceclasses": "DeviceClass",
     "statefulsets": "StatefulSet", "jobs": "Job", "cronjobs": "CronJob", "configmaps": "ConfigMap",
     "controllerrevisions": "ControllerRevision", "runtimeclasses": "RuntimeClass", "leases": "Lease",
     "persistentvolumeclaims": "PersistentVolumeClaim", "persistentvolumes": "PersistentVolume",

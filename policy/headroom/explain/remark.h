@@ -31,7 +31,7 @@
     X(RESOURCE_CLAIMS, RESOURCE_CLAIMS, "its pods have resource claims, which Berth does not model")         \
     X(INLINE_DISK, VOLUME, "its pods mount a disk without a claim, which Berth does not model")              \
     X(DROPPED_FIELD, DROPPED_FIELD,                                                                          \
-      "the nodes run Kubernetes 1.{0}, and an API server before 1.{1} drops {name}")                         \
+      "{2?the API server runs|the nodes run} Kubernetes 1.{0}, and an API server before 1.{1} drops {name}") \
     X(NO_PROVISIONER, VOLUME, "claim {name} has no volume yet, and no StorageClass will provision one")      \
     X(CLAIM_LOST, VOLUME, "claim {name} has lost its volume")                                                \
     X(CLAIM_DELETING, VOLUME, "claim {name} is being deleted")                                               \
@@ -56,7 +56,8 @@
       "them")                                                                                                \
     X(DEFAULTS_DIFFER, LIMIT_RANGE,                                                                          \
       "its LimitRanges give different defaults, and it finishes only with some of them")                     \
-    X(RUNNING_JOB, RUNNING_JOB, "it needs room that comes free only when a running Job ends")                \
+    X(RUNNING_JOB, RUNNING_JOB,                                                                              \
+      "it needs room that comes free only when a running Job or a one-off pod ends")                         \
     X(RESOURCE_TAINT, TAINT,                                                                                 \
       "it needs a node whose taint is named after a resource that it requests, which only some clusters "    \
       "tolerate for it")                                                                                     \
@@ -131,6 +132,44 @@
       "ones, which a snapshot lacks (pass them, add --reset-values, or check against the live cluster)")     \
     X(RECREATED_PODS, RECREATED_PODS,                                                                        \
       "it stalls unless --recreate-pods, which deletes its old pods, lets the new ones take their room")     \
+    X(AUTOSCALED_PODS, MUTATED_PODS,                                                                         \
+      "a VerticalPodAutoscaler sets its pods' requests, and they fit only if it now recommends less")        \
+    X(STUCK_POD, STUCK_POD,                                                                                  \
+      "pod {name} cannot finish terminating while node {other} is not Ready, and {0?a StatefulSet|strategy " \
+      "Recreate} waits for it{0?| after stopping every other pod} (delete the pod with --force once the "    \
+      "node is surely down)")                                                                                \
+    X(REPELLED_BY_STUCK_POD, STUCK_POD,                                                                      \
+      "a pod on a node that is not Ready keeps its pods away, and cannot finish terminating there")          \
+    X(UNREADY_POD_HOLDS_UP, UNREADY_POD,                                                                     \
+      "pod {name} is not Ready, and the StatefulSet {0?may go|goes} no further until it is")                 \
+    X(DEVICE_CLASS, DEVICE_CLASS,                                                                            \
+      "it needs an extended resource that a DeviceClass may serve, and Berth does not count such devices")   \
+    X(NODE_FEATURES, NODE_FEATURES, "it needs a node that does not declare a feature that its pods use")     \
+    X(OTHER_OS, NODE_OS,                                                                                     \
+      "its pods are for {name} and may be sent to node {other}, which would reject them (select nodes by "   \
+      "kubernetes.io/os)")                                                                                   \
+    X(NEEDS_MAX_UNAVAILABLE, FEATURE_GATE,                                                                   \
+      "it can finish only if several pods stop at once, which needs the feature gate "                       \
+      "MaxUnavailableStatefulSet")                                                                           \
+    X(NEEDS_LATE_DEFAULTS, FEATURE_GATE,                                                                     \
+      "it finishes only with the pod-level defaults of Kubernetes 1.37 (feature gate "                       \
+      "PodLevelResourcesFixDefaulting)")                                                                     \
+    X(GATE_MAY_STALL, FEATURE_GATE, "it may stall if the feature gate {name} is on")                         \
+    X(OTHER_CONTROLLER, OTHER_CONTROLLER,                                                                    \
+      "it is managed by {name}, which may run its pods elsewhere or not at all")                             \
+    X(UNKNOWN_POD_LABEL, POD_LABELS,                                                                         \
+      "a placement rule reads the label {name}, whose value on each new pod Berth does not model")           \
+    X(NAME_MAY_BE_TOO_LONG, INVALID_POD,                                                                     \
+      "its name has {0} characters, and above 52 most revisions' pods are refused, because their label "     \
+      "controller-revision-hash is too long")                                                                \
+    X(INVALID_FIELD, INVALID_POD, "its pods would be refused unless another webhook mends them: {name}")     \
+    X(UNMODELLED_FIELD, UNKNOWN_FIELD, "it sets {name}, which Berth does not model")                         \
+    X(UNKNOWN_FIELD, UNKNOWN_FIELD, "Berth does not know the field {name}")                                  \
+    X(UNKNOWN_VALUE, UNKNOWN_FIELD, "Berth does not know the value {name}")                                  \
+    X(UNKNOWN_VALUE_IN, UNKNOWN_FIELD, "Berth does not know the value {name} of {other}")                    \
+    X(UNKNOWN_VALUE_IN_POD, UNKNOWN_FIELD, "a pod with anti-affinity has a value that Berth does not know")  \
+    X(UNKNOWN_TAINT, UNKNOWN_FIELD, "it needs a node that has a taint whose effect Berth does not know")     \
+    X(NEWER_CLUSTER, NONE, "the cluster runs Kubernetes 1.{0}, and this Berth knows the rules up to 1.{1}")  \
     X(PAUSED, NONE, "it is paused, so its template is judged when it is resumed")                            \
     X(NO_SURGE_QUOTA, NONE,                                                                                  \
       "ResourceQuota {name} has no {other} for a surge, so the rollout may idle for minutes between "        \

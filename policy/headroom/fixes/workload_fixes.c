@@ -39,6 +39,7 @@ static const struct pod_spec *shrink(const struct request_search *request_search
     edited->pod.identity.body = hash_mix(edited->pod.identity.body, (uint64_t)steps);
     if (!request_search->container) {
         spec->pod_requests = resources_with(arena, spec->pod_requests, resource, value);
+        spec->defaulted_pod_requests &= (uint8_t) ~(1 << core_resource_named(resource));
         return spec;
     }
     struct container *containers = NEW_ARRAY(arena, struct container, spec->containers.count);

@@ -3,6 +3,7 @@
 
 #include "policy/base/hash.h"
 #include "policy/cluster/evidence.h"
+#include "policy/scheduling/pod/labels.h"
 #include "policy/workloads/change.h"
 
 struct controller *sim_add_controller(struct simulation *sim, enum role role, const struct workload *workload)
@@ -39,38 +40,22 @@ struct pod_set *sim_pod_set_of(struct simulation *sim, struct controller *contro
     return add_pod_set(sim, controller, *pod_class);
 }
 
-static label_set pod_labels(struct simulation *sim, const struct workload *workload, label_set written,
-                            const char *hash)
-{
-    struct label *labels = NEW_ARRAY(sim->arena, struct label, written.count + 3);
-    size_t count = 0;
-    const struct kind_info *traits = traits_of(workload);
-    for (size_t i = 0; i < COUNT_OF(traits->name_labels) && traits->name_labels[i]; i++)
-        labels[count++] = (struct label){traits->name_labels[i], workload->object.name};
-    if (traits->revision_label) {
-        /* A new revision's hash is unknown. No real one has a space, so this matches no existing pod's. */
-        hash = hash ? hash : arena_printf(sim->arena, "new %s", workload->object.name);
-        labels[count++] = (struct label){traits->revision_label, hash};
-    }
-    FOR_EACH (label, written)
-        labels[count++] = *label;
-    return (label_set){labels, count};
-}
-
 struct pod_set *sim_new_pod_set(struct simulation *sim, struct controller *controller,
                                 const struct pod_template *written, const struct revision_history *history)
 {
     const char *ns = controller->workload->object.ns;
     const struct effective_pod *effective =
         effective_pod_of(sim->evidence, ns, written->spec, history, &sim->assumptions, sim->arena);
-    label_set labels = pod_labels(sim, controller->workload, written->labels, history->hash);
+    label_set labels = pod_labels(controller->workload, written->labels, history->hash, sim->arena);
     struct pod_set *pod_set = add_pod_set(
         sim, controller, (struct pod_class){.ns = ns, .labels = labels, .spec = &effective->spec});
     charge_work(sim->evaluation, WORK_PER_EFFECTIVE_POD +
                                      work_for_breadth(written->spec, written->spec->breadth) +
                                      (int64_t)labels.count / 64);
     pod_set->effective = effective;
-    pod_set->rejection = effective->rejection;
+    pod_set->rejection = effective->rejection.message ? effective->rejection
+                                                      : label_rejection(controller->workload, written, labels,
+                                                                        history->hash, sim->arena);
     pod_set->placeable = true;
     return pod_set;
 }

@@ -10,7 +10,11 @@ static struct constraint *add_constraint(struct simulation *sim, struct pod_set 
     if (filter == FILTER_VOLUME_RESTRICTIONS)
         constraint->scope = SCOPE_CLUSTER;
     else
-        constraint->scope = !key || text_equal(key, HOSTNAME_LABEL) ? SCOPE_NODE : SCOPE_DOMAIN;
+        constraint->scope =
+            !key || (text_equal(key, HOSTNAME_LABEL) && sim->evidence->cluster->repeated_hostnames == 0)
+                ? SCOPE_NODE
+                : SCOPE_DOMAIN;
+    constraint->waived = filter == FILTER_TOPOLOGY_SPREAD && pod_set->controller->approximates_order;
     constraint->domains.arena = sim->arena;
     APPEND(sim->arena, sim->constraints, constraint);
     APPEND(sim->arena, pod_set->obeys, constraint);
@@ -94,7 +98,7 @@ static bool counts(struct simulation *sim, struct constraint *constraint, const 
         return true;
     if (constraint_excludes(constraint))
         return constraint->scope != SCOPE_NODE && !assuming(&sim->assumptions, ASSUME_WIDE_PREEMPTION);
-    constraint->waived = assuming(&sim->assumptions, ASSUME_WIDE_PREEMPTION);
+    constraint->waived = constraint->waived || assuming(&sim->assumptions, ASSUME_WIDE_PREEMPTION);
     return true;
 }
 
@@ -135,6 +139,19 @@ struct domain *constraint_domain_for_node(struct simulation *sim, struct constra
                 : NULL;
 }
 
+/*
+ * Only its kubelet can finish a pod's deletion. Until then the pod counts for the filters that exclude, even
+ * once a controller has stopped it.
+ */
+static void count_if_stuck(struct simulation *sim, struct constraint *constraint, const struct node *node)
+{
+    if (node->ready || constraint->scope == SCOPE_NODE || !constraint_excludes(constraint))
+        return;
+    const char *name = domain_name(constraint, node);
+    if (name && !assuming(&sim->assumptions, ASSUME_STUCK_PODS_GO))
+        constraint_adjust(constraint, domain_at(sim, constraint, name, true), 1);
+}
+
 static void count_groups(struct simulation *sim, struct constraint *constraint, const group_vector *groups,
                          const char *except_ns)
 {
@@ -149,6 +166,8 @@ static void count_groups(struct simulation *sim, struct constraint *constraint, 
         FOR_EACH (pod, group->pods) {
             const struct node_state *state =
                 (*pod)->node_name ? cluster_node(sim->evidence->cluster, (*pod)->node_name) : NULL;
+            if (state)
+                count_if_stuck(sim, constraint, state->node);
             bool attracts = constraint->filter == FILTER_POD_AFFINITY;
             /* A pod that may leave still counts for affinity, where its staying is the optimistic case. */
             const char *name = state && (attracts || !sim_pod_leaves(sim, *pod))

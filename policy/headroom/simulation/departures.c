@@ -6,7 +6,7 @@
 static bool class_leaves(struct simulation *sim, const struct pod_class *pod_class)
 {
     return class_set_has(&sim->departing, pod_class) ||
-           (KINDS[pod_class->owner.kind].runs_to_completion && assuming(&sim->assumptions, ASSUME_JOBS_END));
+           (pod_class_may_end(pod_class) && assuming(&sim->assumptions, ASSUME_JOBS_END));
 }
 
 bool sim_pod_leaves(struct simulation *sim, const struct pod *pod)

@@ -106,6 +106,7 @@ struct rollout_preview simulation_preview(struct evaluation *evaluation, const s
     const struct controller *judged = sim_judged(sim);
     struct rollout_preview preview = {judged->pod_set->pod_class.spec, controller_starts(judged),
                                       judged->old_pods > 0, .may_adopt_current = judged->may_adopt_current};
+    preview.consulted = sim->assumptions.consulted;
     const struct quota_balance *balance = sim_short_quota(sim, judged->pod_set);
     if (balance && preview.has_old_pods && preview.pods_to_start > judged->created &&
         workload_surge(judged->workload) > 0 && !judged->pod_set->rejection.message) {

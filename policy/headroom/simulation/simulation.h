@@ -62,6 +62,7 @@ struct rollout_preview {
     bool has_old_pods;
     bool may_adopt_current;                    /* as in struct revision_history */
     const char *surge_quota, *surge_quota_key; /* set when that quota has no room for a surge pod */
+    unsigned consulted;                        /* the assumptions that made a difference */
     bool plainly_finishes;
 };
 struct rollout_preview simulation_preview(struct evaluation *evaluation, const struct scenario *scenario);

@@ -142,17 +142,19 @@ struct controller {
     VECTOR(struct ordinal_step) steps;
     size_t step;
     int64_t step_done;
-    bool last;              /* as in struct planned_change */
-    bool idle;              /* it makes no moves */
-    bool needs_replica_set; /* so a quota on ReplicaSets can stop it */
-    bool may_adopt_current; /* as in its revision history */
-    bool involved;          /* it can touch a judged rollout */
-    bool reorders;          /* some of its old pods had no node at the start */
-    bool sensitive;         /* stopping its pods can keep another pod off a node */
-    bool contested;         /* another controller needs the same scarce quota */
-    bool has_room;          /* a bound has shown that it always finds a node */
-    bool always_finishes;   /* and that it passes its quotas too */
-    bool ranked;            /* all its pods have a node, so their colocation tells which it stops first */
+    bool approximates_order; /* its steps stand for several orders, so no spread constraint is sure to block
+                                it */
+    bool last;               /* as in struct planned_change */
+    bool idle;               /* it makes no moves */
+    bool needs_replica_set;  /* so a quota on ReplicaSets can stop it */
+    bool may_adopt_current;  /* as in its revision history */
+    bool involved;           /* it can touch a judged rollout */
+    bool reorders;           /* some of its old pods had no node at the start */
+    bool sensitive;          /* stopping its pods can keep another pod off a node */
+    bool contested;          /* another controller needs the same scarce quota */
+    bool has_room;           /* a bound has shown that it always finds a node */
+    bool always_finishes;    /* and that it passes its quotas too */
+    bool ranked;             /* all its pods have a node, so their colocation tells which it stops first */
     size_t colocation_slot;
     uint64_t waiting_hash;
 };

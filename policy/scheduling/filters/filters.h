@@ -12,6 +12,7 @@ enum filter {
     FILTER_NODE_READY,
     FILTER_NODE_UNSCHEDULABLE,
     FILTER_TAINT_TOLERATION,
+    FILTER_NODE_DECLARED_FEATURES,
     FILTER_VOLUME_BINDING,
     FILTER_NODE_PORTS,
     FILTER_VOLUME_RESTRICTIONS,
@@ -21,8 +22,6 @@ enum filter {
     FILTER_TOPOLOGY_SPREAD,
     FILTER_COUNT,
 };
-
-#define HOSTNAME_LABEL "kubernetes.io/hostname"
 
 /* ---- Filters that read only the pod and the node ---- */
 
@@ -35,7 +34,8 @@ struct filter_input {
 };
 
 typedef bool filter_function(const struct filter_input *input);
-filter_function node_affinity_filter, node_ready_filter, node_unschedulable_filter, taint_toleration_filter;
+filter_function node_affinity_filter, node_ready_filter, node_unschedulable_filter, taint_toleration_filter,
+    node_declared_features_filter;
 
 struct filter_info {
     enum cause cause;

@@ -7,6 +7,8 @@ const struct filter_info FILTERS[FILTER_COUNT] = {
     [FILTER_NODE_UNSCHEDULABLE] = {CAUSE_CORDONED, "cordoned", .passes = node_unschedulable_filter},
     [FILTER_TAINT_TOLERATION] = {CAUSE_TAINT, "with a taint that it does not tolerate",
                                  .passes = taint_toleration_filter},
+    [FILTER_NODE_DECLARED_FEATURES] = {CAUSE_NODE_FEATURES, "without a feature that it uses",
+                                       node_declared_features_filter, .checked_by_kubelet = true},
     [FILTER_VOLUME_BINDING] = {CAUSE_VOLUME, .failure = "out of its volume's reach"},
     [FILTER_NODE_PORTS] = {CAUSE_HOST_PORT, .failure = "with its host port taken"},
     [FILTER_VOLUME_RESTRICTIONS] = {CAUSE_READ_WRITE_ONCE_POD,

@@ -1,4 +1,7 @@
 /* TaintToleration (FindMatchingUntoleratedTaint): every NoSchedule and NoExecute taint needs a toleration. */
+#include <errno.h>
+#include <stdlib.h>
+
 #include "policy/scheduling/filters/filters.h"
 
 static const char *or_empty(const char *text)
@@ -6,12 +9,33 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
+/* As IsDecimalInteger: no plus sign, space or leading zero. */
+static bool read_decimal(const char *text, long long *number)
+{
+    const char *digits = text + (*text == '-');
+    char *end;
+    errno = 0;
+    *number = strtoll(text, &end, 10);
+    return text_equal(text, "0") || (*digits >= '1' && *digits <= '9' && !*end && errno == 0);
+}
+
+static bool value_tolerated(const struct toleration *toleration, const char *value)
+{
+    if (toleration->op == TOLERATE_ANY)
+        return true;
+    if (toleration->op == TOLERATE_EQUAL)
+        return text_equal(or_empty(toleration->value), value);
+    long long bound, number;
+    return read_decimal(or_empty(toleration->value), &bound) && read_decimal(value, &number) &&
+           (toleration->op == TOLERATE_GREATER ? number > bound : number < bound);
+}
+
 bool taint_tolerated(toleration_list tolerations, const struct taint *taint)
 {
     FOR_EACH (toleration, tolerations)
         if ((toleration->effect == EFFECT_ANY || toleration->effect == taint->effect) &&
             (!*or_empty(toleration->key) || text_equal(toleration->key, taint->key)) &&
-            (toleration->any_value || text_equal(or_empty(toleration->value), or_empty(taint->value))))
+            value_tolerated(toleration, or_empty(taint->value)))
             return true;
     return false;
 }
@@ -27,9 +51,11 @@ static bool named_after_request(const struct pod_spec *spec, const struct taint 
 
 static bool assumed_harmless(const struct filter_input *input, const struct taint *taint)
 {
-    return input->assumptions && ((taint->outdated && assuming(input->assumptions, ASSUME_TAINTS_LIFT)) ||
-                                  (named_after_request(input->spec, taint) &&
-                                   assuming(input->assumptions, ASSUME_TAINTS_TOLERATED)));
+    return input->assumptions &&
+           ((taint->outdated && assuming(input->assumptions, ASSUME_TAINTS_LIFT)) ||
+            (taint->effect == EFFECT_UNKNOWN && assuming(input->assumptions, ASSUME_UNKNOWN_TAINTS_PASS)) ||
+            (named_after_request(input->spec, taint) &&
+             assuming(input->assumptions, ASSUME_TAINTS_TOLERATED)));
 }
 
 const struct taint *untolerated_taint(const struct filter_input *input)

@@ -48,13 +48,20 @@ static void default_requests(struct effective_pod *effective)
         struct container *container = &effective->containers[i];
         container->requests = resources_defaulted(effective->arena, container->requests, container->limits);
     }
-    FOR_EACH (limit, spec->pod_limits) {
-        if (resource_find(spec->pod_requests, limit->name))
-            continue;
-        quantity containers = containers_request(spec, limit->name);
-        spec->pod_requests = resources_with(effective->arena, spec->pod_requests, limit->name,
-                                            containers ? containers : limit->value);
-    }
+    if (!effective->late_defaults)
+        effective_pod_default_pod_level(effective);
+}
+
+const struct priority_class *priority_class_named(const struct evidence *evidence, const char *name)
+{
+    static const struct priority_class BUILT_IN[] = {
+        {{KIND_PRIORITY_CLASS, "", "system-cluster-critical"}, .value = 2000000000},
+        {{KIND_PRIORITY_CLASS, "", "system-node-critical"}, .value = 2000001000},
+    };
+    for (size_t i = 0; i < COUNT_OF(BUILT_IN); i++)
+        if (text_equal(name, BUILT_IN[i].object.name))
+            return &BUILT_IN[i];
+    return evidence_find(evidence, KIND_PRIORITY_CLASS, "", name);
 }
 
 static const struct priority_class *default_priority_class(const struct effective_pod *effective)
@@ -69,13 +76,39 @@ static const struct priority_class *default_priority_class(const struct effectiv
     return lowest;
 }
 
+static const struct priority_class *priority_class_of(const struct effective_pod *effective)
+{
+    const char *name = effective->spec.priority_class;
+    return name ? priority_class_named(effective->evidence, name) : default_priority_class(effective);
+}
+
+/* The Priority plugin runs before any webhook, and accepts only what it would have written itself. */
+static void check_written_priority(struct effective_pod *effective)
+{
+    const struct pod_spec *spec = &effective->spec;
+    if (!spec->sets_priority && !spec->sets_preemption_policy)
+        return;
+    const struct priority_class *class = priority_class_of(effective);
+    if (!class && spec->priority_class)
+        return;
+    const char *source = class ? arena_printf(effective->arena, "PriorityClass %s gives", class->object.name)
+                               : "a pod without a PriorityClass has";
+    int32_t value = class ? class->value : 0;
+    bool never = class && class->never_preempts;
+    if (spec->sets_priority && spec->priority != value)
+        effective_pod_reject(effective, CAUSE_INVALID_POD,
+                             "the template sets priority %d, and %s %d (remove the field)", spec->priority,
+                             source, value);
+    if (spec->sets_preemption_policy && spec->never_preempts != never)
+        effective_pod_reject(effective, CAUSE_INVALID_POD,
+                             "the template sets another preemptionPolicy than %s, %s (remove the field)",
+                             source, never ? "Never" : "PreemptLowerPriority");
+}
+
 static void apply_priority_class(struct effective_pod *effective)
 {
     struct pod_spec *spec = &effective->spec;
-    const struct priority_class *class =
-        spec->priority_class
-            ? evidence_find(effective->evidence, KIND_PRIORITY_CLASS, "", spec->priority_class)
-            : default_priority_class(effective);
+    const struct priority_class *class = priority_class_of(effective);
     if (!class)
         return;
     spec->priority_class = class->object.name;
@@ -83,11 +116,24 @@ static void apply_priority_class(struct effective_pod *effective)
     spec->never_preempts = spec->never_preempts || class->never_preempts;
 }
 
+static bool resources_equal(resource_list a, resource_list b)
+{
+    FOR_EACH (amount, a)
+        if (!resource_find(b, amount->name) || resource_value(b, amount->name) != amount->value)
+            return false;
+    return a.count == b.count;
+}
+
 static void apply_runtime_class(struct effective_pod *effective)
 {
     const char *name = effective->spec.runtime_class;
     const struct runtime_class *class =
         name ? evidence_find(effective->evidence, KIND_RUNTIME_CLASS, "", name) : NULL;
+    resource_list written = effective->spec.overhead;
+    if (written.count > 0 && (class ? !resources_equal(written, class->overhead) : !name))
+        effective_pod_reject(
+            effective, CAUSE_RUNTIME_CLASS,
+            "the template sets an overhead that its RuntimeClass does not define (remove the field)");
     if (!class)
         return;
     effective->spec.overhead = class->overhead;
@@ -114,6 +160,10 @@ static struct effective_pod *admit(const struct effective_pod *blank, const stru
         effective->containers[i] = written->containers.items[i];
     effective->spec.containers.items = effective->containers;
 
+    if (written->node_name && written->gates.count > 0)
+        effective_pod_reject(effective, CAUSE_INVALID_POD,
+                             "a pod cannot have both nodeName and schedulingGates");
+    check_written_priority(effective);
     default_requests(effective);
     if (learns)
         effective_pod_learn_mutations(effective, history);
@@ -121,23 +171,27 @@ static struct effective_pod *admit(const struct effective_pod *blank, const stru
     effective_pod_default_limits(effective, limit_ranges);
     apply_priority_class(effective);
     apply_runtime_class(effective);
-    effective_pod_tolerate(
-        effective, (struct toleration){"node.kubernetes.io/not-ready", NULL, EFFECT_NO_EXECUTE, true});
-    effective_pod_tolerate(
-        effective, (struct toleration){"node.kubernetes.io/unreachable", NULL, EFFECT_NO_EXECUTE, true});
-    effective_pod_check_limits(effective, limit_ranges);
+    effective_pod_tolerate(effective, (struct toleration){"node.kubernetes.io/not-ready", NULL,
+                                                          EFFECT_NO_EXECUTE, TOLERATE_ANY});
+    effective_pod_tolerate(effective, (struct toleration){"node.kubernetes.io/unreachable", NULL,
+                                                          EFFECT_NO_EXECUTE, TOLERATE_ANY});
+    if (effective->late_defaults)
+        effective_pod_default_pod_level(effective);
+    effective_pod_check_pod_level(effective);
+    /* A VerticalPodAutoscaler keeps within LimitRanges. */
+    if (!effective->shrunk)
+        effective_pod_check_limits(effective, limit_ranges);
 
     resource_list requests = pod_spec_requests(arena, &effective->spec);
-    effective->spec.request = usage_from(requests, NEW_ARRAY(arena, struct extended_units, requests.count));
+    struct extended_units *extended = NEW_ARRAY(arena, struct extended_units, requests.count);
+    effective->spec.request = usage_from(requests, extended);
+    effective_pod_leave_to_devices(effective, extended, effective->spec.request.extended.count);
     return effective;
 }
 
-struct effective_pod *effective_pod_of(const struct evidence *evidence, const char *ns,
-                                       const struct pod_spec *written, const struct revision_history *history,
-                                       struct assumptions *assumptions, struct arena *arena)
+static struct effective_pod *admit_under_limit_ranges(struct effective_pod blank,
+                                                      const struct revision_history *history)
 {
-    struct effective_pod blank = {
-        .spec = *written, .ns = ns, .evidence = evidence, .assumptions = assumptions, .arena = arena};
     struct effective_pod *high = admit(&blank, history);
     if (!high->defaults_differ)
         return high;
@@ -145,5 +199,30 @@ struct effective_pod *effective_pod_of(const struct evidence *evidence, const ch
     struct effective_pod *low = admit(&blank, history);
     /* The lower defaults are the optimistic choice, unless only they get the pod refused. */
     bool low_is_better = !low->rejection.message || high->rejection.message;
-    return low_is_better == assuming(assumptions, ASSUME_LOW_DEFAULTS) ? low : high;
+    return low_is_better == assuming(blank.assumptions, ASSUME_LOW_DEFAULTS) ? low : high;
+}
+
+static bool fare_alike(const struct effective_pod *a, const struct effective_pod *b)
+{
+    FOR_EACH (request, b->spec.pod_requests)
+        if (pod_spec_request(&a->spec, request->name) != pod_spec_request(&b->spec, request->name) ||
+            pod_spec_limit(&a->spec, request->name) != pod_spec_limit(&b->spec, request->name))
+            return false;
+    return !a->rejection.message == !b->rejection.message;
+}
+
+struct effective_pod *effective_pod_of(const struct evidence *evidence, const char *ns,
+                                       const struct pod_spec *written, const struct revision_history *history,
+                                       struct assumptions *assumptions, struct arena *arena)
+{
+    enum { LATE_DEFAULTS_SINCE = 37 };
+    struct effective_pod blank = {
+        .spec = *written, .ns = ns, .evidence = evidence, .assumptions = assumptions, .arena = arena};
+    struct effective_pod *early = admit_under_limit_ranges(blank, history);
+    if (written->pod_requests.count + written->pod_limits.count == 0 ||
+        !evidence_may_run(evidence, LATE_DEFAULTS_SINCE))
+        return early;
+    blank.late_defaults = true;
+    struct effective_pod *late = admit_under_limit_ranges(blank, history);
+    return !fare_alike(early, late) && assuming(assumptions, ASSUME_LATE_DEFAULTS) ? late : early;
 }

@@ -21,7 +21,9 @@ struct effective_pod {
     struct arena *arena;
     struct rejection rejection;
     bool low_defaults, defaults_differ; /* which LimitRange wins where two differ, and whether any do */
-    bool limit_ranged;                  /* a LimitRange changed or refused it */
+    bool late_defaults; /* pod-level resources get theirs after admission, as from Kubernetes 1.37 */
+    bool shrunk;        /* to the least that a VerticalPodAutoscaler could give it */
+    bool limit_ranged;  /* a LimitRange changed or refused it */
 };
 
 /* `history` teaches what other webhooks do, and may be NULL. */
@@ -29,10 +31,17 @@ struct effective_pod *effective_pod_of(const struct evidence *evidence, const ch
                                        const struct pod_spec *written, const struct revision_history *history,
                                        struct assumptions *assumptions, struct arena *arena);
 
+/* Also finds the two that every cluster has. NULL when there is no such class. */
+const struct priority_class *priority_class_named(const struct evidence *evidence, const char *name);
+
 /* The steps, in the order in which they run. */
 void effective_pod_learn_mutations(struct effective_pod *effective, const struct revision_history *history);
 void effective_pod_default_limits(struct effective_pod *effective, object_list limit_ranges);
+void effective_pod_default_pod_level(struct effective_pod *effective); /* earlier without late_defaults */
+void effective_pod_check_pod_level(struct effective_pod *effective);
 void effective_pod_check_limits(struct effective_pod *effective, object_list limit_ranges);
+void effective_pod_leave_to_devices(struct effective_pod *effective, struct extended_units *extended,
+                                    size_t count);
 
 /* Keeps the first reason. */
 void effective_pod_reject(struct effective_pod *effective, enum cause cause, const char *format, ...)

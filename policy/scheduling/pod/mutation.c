@@ -25,7 +25,7 @@ static void learn_amounts(struct effective_pod *effective, resource_list *fresh,
             continue;
         /* After the user's own edit, the webhook may replace the new value or leave it. */
         quantity wanted = resource_value(*fresh, amount->name);
-        bool sure = wanted == written && !sample->resized;
+        bool sure = wanted == written && !sample->resized && !sample->autoscaled;
         if (sure || (live < wanted) == assuming(effective->assumptions, ASSUME_NOT_MUTATED))
             *fresh = resource_find(old.live, amount->name)
                          ? resources_with(effective->arena, *fresh, amount->name, live)
@@ -50,11 +50,26 @@ static void learn_containers(struct effective_pod *effective, const struct pod *
     }
 }
 
+/* A new pod gets today's recommendation, which may be far below both the template and the older pods. */
+static void shrink_containers(struct effective_pod *effective)
+{
+    effective->shrunk = true;
+    for (size_t i = 0; i < effective->spec.containers.count; i++)
+        for (enum core_resource core = RESOURCE_CPU; core <= RESOURCE_MEMORY; core++) {
+            struct container *container = &effective->containers[i];
+            const char *name = CORE_RESOURCE_NAMES[core];
+            quantity least = quantity_from_units(name, 1);
+            container->requests = resources_with(effective->arena, container->requests, name, least);
+            if (resource_find(container->limits, name))
+                container->limits = resources_with(effective->arena, container->limits, name, least);
+        }
+}
+
 static bool lists_toleration(toleration_list list, const struct toleration *wanted)
 {
     FOR_EACH (toleration, list)
         if (text_equal(toleration->key, wanted->key) && text_equal(toleration->value, wanted->value) &&
-            toleration->effect == wanted->effect && toleration->any_value == wanted->any_value)
+            toleration->effect == wanted->effect && toleration->op == wanted->op)
             return true;
     return false;
 }
@@ -90,13 +105,13 @@ void effective_pod_learn_mutations(struct effective_pod *effective, const struct
 {
     const struct pod_spec *live = history->sample->pod_class->spec, *written = history->sample_template;
     learn_containers(effective, history->sample, written);
+    if (history->sample->autoscaled && assuming(effective->assumptions, ASSUME_SMALLER_PODS))
+        shrink_containers(effective);
     learn_placement(effective, live, written);
     learn_name(&effective->spec.scheduler_name, written->scheduler_name, live->scheduler_name);
     learn_name(&effective->spec.runtime_class, written->runtime_class, live->runtime_class);
     const struct priority_class *class =
-        live->priority_class
-            ? evidence_find(effective->evidence, KIND_PRIORITY_CLASS, "", live->priority_class)
-            : NULL;
+        live->priority_class ? priority_class_named(effective->evidence, live->priority_class) : NULL;
     if (class && !class->global_default)
         learn_name(&effective->spec.priority_class, written->priority_class, live->priority_class);
 }

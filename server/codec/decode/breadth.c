@@ -40,7 +40,7 @@ static size_t placement_entries(const struct pod_spec *spec)
 static void let_go_anywhere(struct decoder *decoder, struct pod_spec *spec)
 {
     struct toleration *everything = NEW(decoder->arena, struct toleration);
-    everything->any_value = true;
+    everything->op = TOLERATE_ANY;
     spec->tolerations = (toleration_list){keep_bytes(decoder, everything, sizeof *everything), 1};
     EMPTY(spec->node_selector);
     EMPTY(spec->node_affinity);
@@ -59,6 +59,7 @@ const struct pod_spec *keep_spec(struct decoder *decoder, struct pod_spec *spec)
         placement_entries(spec) > MOST_ENTRIES)
         let_go_anywhere(decoder, spec);
     spec->simplified = decoder->simplified;
+    spec->has_unknown_value = decoder->unknown_value != NULL;
     spec->breadth =
         (uint16_t)(placement_entries(spec) + spec->containers.count + spec->request.extended.count);
     return keep_bytes(decoder, spec, sizeof *spec);

@@ -65,6 +65,8 @@ static void add_host_ports(struct container_reader *reader, const struct json *c
 
 static void add_containers(struct container_reader *reader, const char *key, enum container_role role)
 {
+    enum { ALWAYS = 1 };
+    static const char *const RESTART_POLICIES[] = {"", [ALWAYS] = "Always", "OnFailure", "Never", NULL};
     struct decoder *decoder = reader->decoder;
     JSON_FOR_EACH (source, read_mappings(decoder, reader->source, key)) {
         if (!count_parts(reader, 1))
@@ -72,8 +74,8 @@ static void add_containers(struct container_reader *reader, const char *key, enu
         struct container *container = PUSH(decoder->arena, reader->containers);
         const char *name = read_text(decoder, source, "name");
         container->name = name ? name : "";
-        container->role =
-            role == CONTAINER_INIT && field_is(source, "restartPolicy", "Always") ? CONTAINER_SIDECAR : role;
+        bool restarts = read_choice(decoder, source, "restartPolicy", RESTART_POLICIES) == ALWAYS;
+        container->role = role == CONTAINER_INIT && restarts ? CONTAINER_SIDECAR : role;
         const struct json *resources = read_mapping(decoder, source, "resources");
         resource_list requests = read_amounts(reader, resources, "requests");
         container->limits = keep_resources(decoder, read_amounts(reader, resources, "limits"));
@@ -171,8 +173,12 @@ void read_containers(struct decoder *decoder, const struct json *source, const s
     const struct json *resources = read_mapping(decoder, source, "resources");
     spec->overhead = keep_resources(decoder, read_amounts(&reader, source, "overhead"));
     spec->pod_limits = keep_resources(decoder, read_amounts(&reader, resources, "limits"));
-    spec->pod_requests = keep_resources(
-        decoder, default_pod_requests(decoder->arena, spec, read_amounts(&reader, resources, "requests")));
+    resource_list written = read_amounts(&reader, resources, "requests");
+    spec->pod_requests = keep_resources(decoder, default_pod_requests(decoder->arena, spec, written));
+    for (enum core_resource core = RESOURCE_CPU; !status && core <= RESOURCE_MEMORY; core++)
+        if (resource_find(spec->pod_requests, CORE_RESOURCE_NAMES[core]) &&
+            !resource_find(written, CORE_RESOURCE_NAMES[core]))
+            spec->defaulted_pod_requests |= (uint8_t)(1 << core);
     struct pod_spec held = status ? spec_as_held(&reader, spec, status) : *spec;
     keep_usage(decoder, pod_spec_requests(decoder->arena, &held), &spec->request);
 }

@@ -24,6 +24,9 @@ struct decoder {
     struct error *error;
     bool failed;
     bool simplified; /* something of its pods was left out */
+    /* A reader whose object can report a value that is not among a field's choices sets the first. */
+    bool accepts_unknown_values;
+    const char *unknown_value; /* the first such value and its place, kept */
 };
 
 /* fields.c */
@@ -54,7 +57,7 @@ int64_t read_integer(struct decoder *decoder, const struct json *parent, const c
                      int64_t most);
 int32_t read_count(struct decoder *decoder, const struct json *parent, const char *key, int32_t fallback);
 int64_t read_time(struct decoder *decoder, const struct json *parent, const char *key);
-/* The index of the value in `names`, which ends with NULL; 0 when it is absent. */
+/* The index of the value in `names`, which ends with NULL; 0 when it is absent or unknown. */
 unsigned read_choice(struct decoder *decoder, const struct json *parent, const char *key,
                      const char *const *names);
 /* The names are kept, the list is not: callers often derive another from it. */
@@ -116,6 +119,17 @@ const struct pod_spec *keep_spec(struct decoder *decoder, struct pod_spec *spec)
 bool read_never_preempts(struct decoder *decoder, const struct json *parent);
 const struct pod_spec *read_template_spec(struct decoder *decoder, const struct json *template);
 
+/* template_checks.c: what is valid in a template, and not in a pod. */
+void read_template_faults(struct decoder *decoder, const struct json *pod, enum kind kind,
+                          struct pod_template *template);
+
+/* known_fields.c: sets the workload's `unknown_field` and `unmodelled_field`. */
+void find_unknown_fields(struct decoder *decoder, const struct json *spec, struct workload *workload);
+
+/* node_features.c: sets of enum node_feature. */
+uint8_t read_declared_features(struct decoder *decoder, const struct json *node_status);
+uint8_t read_needed_features(struct decoder *decoder, const struct json *pod);
+
 /* identity.c. `pod` may be NULL; otherwise it receives the annotation digests. */
 struct template_identity read_identity(struct decoder *decoder, const struct json *template, enum kind kind,
                                        struct pod_template *pod);
@@ -124,4 +138,5 @@ struct template_identity read_identity(struct decoder *decoder, const struct jso
 typedef void object_reader(struct decoder *decoder, void *object);
 object_reader read_namespace, read_node, read_pod, read_workload, read_cron_job, read_replica_set,
     read_controller_revision, read_quota, read_limit_range, read_priority_class, read_runtime_class,
-    read_claim, read_volume, read_storage_class, read_csi_driver, read_node_pool, read_autoscaler_status;
+    read_device_class, read_claim, read_volume, read_storage_class, read_csi_driver, read_node_pool,
+    read_autoscaler_status;

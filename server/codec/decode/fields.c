@@ -33,13 +33,18 @@ static const char *shown(struct arena *arena, const struct json *value)
     return arena_printf(arena, "%s%.*s%s%s", quote, (int)length, text, text[length] ? "..." : "", quote);
 }
 
+static bool is_unrendered(const char *text)
+{
+    return strstr(text, "{{") || strstr(text, "${");
+}
+
 static void expected_with_hint(struct decoder *decoder, const struct json *value, const char *wanted,
                                const char *hint)
 {
     if (decoder->failed)
         return;
     const char *text = json_string(value);
-    if (text && (strstr(text, "{{") || strstr(text, "${")))
+    if (text && is_unrendered(text))
         hint = "render the template first";
     decoder_fail(decoder, value, "expected %s, not %s%s%s", wanted, shown(decoder->arena, value),
                  hint ? "; " : "", hint ? hint : "");
@@ -173,6 +178,13 @@ unsigned read_choice(struct decoder *decoder, const struct json *parent, const c
     for (; names[count]; count++)
         if (text_equal(names[count], text))
             return count;
+    if (decoder->accepts_unknown_values && !is_unrendered(text)) {
+        if (!decoder->unknown_value)
+            decoder->unknown_value =
+                keep_text(decoder, arena_printf(decoder->arena, "%s in %s", shown(decoder->arena, value),
+                                                json_place(decoder->arena, decoder->document, value)));
+        return 0;
+    }
     bool first_is_unset = text_equal(names[0], "");
     text_list choices = {names + first_is_unset, count - first_is_unset};
     decoder_expected(decoder, value,

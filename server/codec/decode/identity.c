@@ -130,11 +130,11 @@ static uint64_t digest_spec(struct arena *arena, const struct json *spec)
 
 static bool label_is_generated(enum kind kind, const char *key)
 {
-    static const char *const JOB_LABELS[] = {
-        "controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name"};
-    if (kind == KIND_JOB)
-        return text_listed((text_list){JOB_LABELS, COUNT_OF(JOB_LABELS)}, key);
-    return kind == KIND_DEPLOYMENT && text_equal(key, KINDS[kind].revision_label);
+    const struct kind_info *traits = &KINDS[kind];
+    /* A ReplicaSet's template has the hash, and a ControllerRevision's has not. */
+    return text_listed((text_list){traits->name_labels, COUNT_OF(traits->name_labels)}, key) ||
+           text_listed((text_list){traits->uid_labels, COUNT_OF(traits->uid_labels)}, key) ||
+           (traits->revision_kind == KIND_REPLICA_SET && text_equal(key, traits->revision_label));
 }
 
 static uint64_t digest_label(struct decoder *decoder, const struct json *member)

@@ -1,6 +1,6 @@
 /* Namespaces, nodes, and the objects that limit or classify pods. */
-#include <stdlib.h>
 
+#include "policy/model/version.h"
 #include "server/codec/decode/decoder.h"
 
 #define NAME_LABEL "kubernetes.io/metadata.name"
@@ -18,17 +18,10 @@ void read_namespace(struct decoder *decoder, void *object)
     KEEP(decoder, space->metadata.labels, labels);
 }
 
-/* From a version such as v1.30.3-eks-1. */
-static int32_t minor_version(const char *version)
-{
-    if (!version || !text_starts_with(version, "v1."))
-        return 0;
-    return (int32_t)max64(0, min64(strtol(version + strlen("v1."), NULL, 10), INT32_MAX));
-}
-
 void read_node(struct decoder *decoder, void *object)
 {
     struct node *node = object;
+    decoder->accepts_unknown_values = true;
     const struct json *spec = read_mapping(decoder, decoder->document, "spec");
     const struct json *status = read_mapping(decoder, decoder->document, "status");
     const struct json *ready = find_condition(status, "Ready");
@@ -39,12 +32,12 @@ void read_node(struct decoder *decoder, void *object)
     node->taints = read_taints(decoder, spec, status);
     node->cordoned = read_flag(decoder, spec, "unschedulable");
     node->ready = field_is(ready, "status", "True");
-    node->minor_version =
-        minor_version(json_string(json_get(json_get(status, "nodeInfo"), "kubeletVersion")));
+    node->minor_version = version_parse(json_string(json_at(status, "nodeInfo.kubeletVersion"))).minor;
+    node->declared_features = read_declared_features(decoder, status);
     node->ready_changed_ms = read_time(decoder, ready, "lastTransitionTime");
 }
 
-static enum quota_scope_name scope_named(const char *name)
+static enum quota_scope_name scope_named(struct decoder *decoder, const char *name)
 {
     static const char *const NAMES[SCOPE_NOT_FOR_PODS] = {
         [SCOPE_TERMINATING] = "Terminating",
@@ -57,12 +50,16 @@ static enum quota_scope_name scope_named(const char *name)
     enum quota_scope_name scope = 0;
     while (scope < SCOPE_NOT_FOR_PODS && !text_equal(NAMES[scope], name))
         scope++;
+    if (scope == SCOPE_NOT_FOR_PODS && !text_equal(name, "VolumeAttributesClass") && !decoder->unknown_value)
+        decoder->unknown_value =
+            keep_text(decoder, arena_printf(decoder->arena, "\"%.60s\" among the scopes", name));
     return scope;
 }
 
 void read_quota(struct decoder *decoder, void *object)
 {
     struct quota *quota = object;
+    decoder->accepts_unknown_values = true;
     read_metadata(decoder, KIND_QUOTA, &quota->metadata);
     const struct json *spec = read_mapping(decoder, decoder->document, "spec");
     const struct json *status = read_mapping(decoder, decoder->document, "status");
@@ -73,7 +70,7 @@ void read_quota(struct decoder *decoder, void *object)
     text_list names = read_texts(decoder, spec, "scopes");
     FOR_EACH (name, names) {
         struct quota_scope *scope = PUSH(decoder->arena, scopes);
-        scope->name = scope_named(*name);
+        scope->name = scope_named(decoder, *name);
         scope->priority_class.key = *name;
         scope->priority_class.op = OP_EXISTS;
     }
@@ -81,9 +78,10 @@ void read_quota(struct decoder *decoder, void *object)
                    read_mappings(decoder, read_mapping(decoder, spec, "scopeSelector"), "matchExpressions")) {
         struct quota_scope *scope = PUSH(decoder->arena, scopes);
         read_requirement(decoder, expression, "scopeName", &scope->priority_class);
-        scope->name = scope_named(scope->priority_class.key);
+        scope->name = scope_named(decoder, scope->priority_class.key);
     }
     KEEP(decoder, quota->scopes, scopes);
+    quota->unknown_value = decoder->unknown_value;
 }
 
 static void read_limit_item(struct decoder *decoder, const struct json *source, struct limit_item *item)
@@ -122,17 +120,28 @@ void read_limit_range(struct decoder *decoder, void *object)
 void read_priority_class(struct decoder *decoder, void *object)
 {
     struct priority_class *class = object;
+    decoder->accepts_unknown_values = true;
     class->value = (int32_t)read_integer(decoder, decoder->document, "value", INT32_MIN, INT32_MAX);
     class->global_default = read_flag(decoder, decoder->document, "globalDefault");
     class->never_preempts = read_never_preempts(decoder, decoder->document);
+    class->unknown_value = decoder->unknown_value;
 }
 
 void read_runtime_class(struct decoder *decoder, void *object)
 {
     struct runtime_class *class = object;
+    decoder->accepts_unknown_values = true;
     const struct json *scheduling = read_mapping(decoder, decoder->document, "scheduling");
     class->overhead = keep_resources(
         decoder, read_resources(decoder, read_mapping(decoder, decoder->document, "overhead"), "podFixed"));
     class->node_selector = read_labels(decoder, scheduling, "nodeSelector");
     class->tolerations = read_tolerations(decoder, scheduling);
+    class->unknown_value = decoder->unknown_value;
+}
+
+void read_device_class(struct decoder *decoder, void *object)
+{
+    struct device_class *class = object;
+    class->extended_resource =
+        read_text(decoder, read_mapping(decoder, decoder->document, "spec"), "extendedResourceName");
 }

@@ -40,6 +40,8 @@ static taint_list read_taint_list(struct decoder *decoder, const struct json *pa
         taint->key = read_required_text(decoder, source, "key");
         taint->value = read_text(decoder, source, "value");
         taint->effect = read_choice(decoder, source, "effect", EFFECTS);
+        if (taint->effect == EFFECT_ANY && json_get(source, "effect") && !field_is(source, "effect", ""))
+            taint->effect = EFFECT_UNKNOWN;
         taint->outdated = is_outdated(taint->key, parent, node_status);
     }
     taint_list kept;
@@ -59,15 +61,18 @@ taint_list read_startup_taints(struct decoder *decoder, const struct json *paren
 
 toleration_list read_tolerations(struct decoder *decoder, const struct json *parent)
 {
-    /* Gt and Lt count as Exists: tolerating too much cannot cause a refusal. */
-    static const char *const OPERATORS[] = {"Equal", "Exists", "Gt", "Lt", NULL};
+    static const char *const OPERATORS[] = {[TOLERATE_EQUAL] = "Equal",
+                                            [TOLERATE_ANY] = "Exists",
+                                            [TOLERATE_GREATER] = "Gt",
+                                            [TOLERATE_LESS] = "Lt",
+                                            NULL};
     VECTOR(struct toleration) tolerations = {0};
     JSON_FOR_EACH (source, read_mappings(decoder, parent, "tolerations")) {
         struct toleration *toleration = PUSH(decoder->arena, tolerations);
         toleration->key = read_text(decoder, source, "key");
         toleration->value = read_text(decoder, source, "value");
         toleration->effect = read_choice(decoder, source, "effect", EFFECTS);
-        toleration->any_value = read_choice(decoder, source, "operator", OPERATORS) != 0;
+        toleration->op = read_choice(decoder, source, "operator", OPERATORS);
     }
     toleration_list kept;
     KEEP(decoder, kept, tolerations);

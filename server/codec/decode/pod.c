@@ -20,6 +20,7 @@ static const struct json *require_spec(struct decoder *decoder, const struct jso
 static struct pod_spec *read_spec(struct decoder *decoder, const struct json *source,
                                   const struct json *status)
 {
+    static const char *const RESTART_POLICIES[] = {"Always", "OnFailure", "Never", NULL};
     struct pod_spec *spec = NEW(decoder->arena, struct pod_spec);
     read_containers(decoder, source, status, spec);
     read_placement(decoder, source, spec);
@@ -34,6 +35,7 @@ static struct pod_spec *read_spec(struct decoder *decoder, const struct json *so
     spec->runtime_class = read_text(decoder, source, "runtimeClassName");
     spec->priority = (int32_t)read_integer(decoder, source, "priority", INT32_MIN, INT32_MAX);
     spec->never_preempts = read_never_preempts(decoder, source);
+    spec->runs_to_completion = read_choice(decoder, source, "restartPolicy", RESTART_POLICIES) != 0;
     spec->has_deadline = json_get(source, "activeDeadlineSeconds") != NULL;
     spec->has_resource_claims = json_first(read_mappings(decoder, source, "resourceClaims")) != NULL;
     return spec;
@@ -45,6 +47,9 @@ const struct pod_spec *read_template_spec(struct decoder *decoder, const struct 
     struct pod_spec *spec = read_spec(decoder, source, NULL);
     spec->node_affinity = read_node_affinity(decoder, source);
     spec->node_name = read_text(decoder, source, "nodeName");
+    spec->needed_features = read_needed_features(decoder, source);
+    spec->sets_priority = json_get(source, "priority") != NULL;
+    spec->sets_preemption_policy = json_get(source, "preemptionPolicy") != NULL;
     return keep_spec(decoder, spec);
 }
 
@@ -60,8 +65,10 @@ static const struct pod_class *read_class(struct decoder *decoder, const struct 
         pod_class->tied_to_node |= field_is(owner, "kind", "DaemonSet") || field_is(owner, "kind", "Node");
     struct pod_spec *spec = read_spec(decoder, source, status);
     /* Each pod of a DaemonSet names its own node here, so they could not share a class. */
-    if (!bound || pod_class->owner.kind == KIND_REPLICA_SET || pod_class->owner.kind == KIND_STATEFUL_SET)
+    if (!bound || pod_class->owner.kind == KIND_REPLICA_SET || KINDS[pod_class->owner.kind].has_ordinals)
         spec->node_affinity = read_node_affinity(decoder, source);
+    if (!bound)
+        spec->needed_features = read_needed_features(decoder, source);
     pod_class->spec = keep_spec(decoder, spec);
     return keep_bytes(decoder, pod_class, sizeof *pod_class);
 }
@@ -90,6 +97,7 @@ static const struct metadata *read_gated(struct decoder *decoder, const struct p
 void read_pod(struct decoder *decoder, void *object)
 {
     struct pod *pod = object;
+    decoder->accepts_unknown_values = true;
     const struct json *metadata = json_get(decoder->document, "metadata");
     const struct json *source = require_spec(decoder, decoder->document);
     const struct json *status = read_mapping(decoder, decoder->document, "status");
@@ -114,4 +122,6 @@ void read_pod(struct decoder *decoder, void *object)
                    find_condition(status, "PodResizePending") ||
                    find_condition(status, "PodResizeInProgress");
     pod->limit_defaulted = read_annotation(decoder, decoder->document, "kubernetes.io/limit-ranger") != NULL;
+    pod->autoscaled = read_annotation(decoder, decoder->document, VPA_UPDATES_KEY) ||
+                      read_annotation(decoder, decoder->document, VPA_IN_PLACE_KEY);
 }

@@ -65,15 +65,18 @@ static void read_deployment(struct decoder *decoder, const struct json *spec, co
 static void read_stateful_set(struct decoder *decoder, const struct json *spec, const struct json *status,
                               struct workload *workload)
 {
-    static const char *const TYPES[] = {"RollingUpdate", "OnDelete", NULL};
+    static const char *const TYPES[] = {[STRATEGY_ROLLING] = "RollingUpdate",
+                                        [STRATEGY_RECREATE] = "Recreate",
+                                        [STRATEGY_ON_DELETE] = "OnDelete",
+                                        NULL};
     static const char *const POLICIES[] = {"OrderedReady", "Parallel", NULL};
     read_replicas(decoder, spec, status, workload);
     const struct json *strategy = read_mapping(decoder, spec, "updateStrategy");
     const struct json *rolling = read_mapping(decoder, strategy, "rollingUpdate");
-    workload->strategy =
-        read_choice(decoder, strategy, "type", TYPES) != 0 ? STRATEGY_ON_DELETE : STRATEGY_ROLLING;
+    workload->strategy = read_choice(decoder, strategy, "type", TYPES);
     workload->partition = read_count(decoder, rolling, "partition", 0);
     workload->max_unavailable.value = 1;
+    workload->sets_max_unavailable = json_get(rolling, "maxUnavailable") != NULL;
     read_pod_count(decoder, rolling, "maxUnavailable", 100, &workload->max_unavailable);
     workload->first_ordinal = read_count(decoder, read_mapping(decoder, spec, "ordinals"), "start", 0);
     workload->parallel = read_choice(decoder, spec, "podManagementPolicy", POLICIES) != 0;
@@ -85,17 +88,31 @@ static void read_stateful_set(struct decoder *decoder, const struct json *spec, 
 static void read_job(struct decoder *decoder, const struct json *spec, const struct json *status,
                      struct workload *workload)
 {
+    static const char *const MODES[] = {"NonIndexed", "Indexed", NULL};
     int32_t parallelism = read_count(decoder, spec, "parallelism", 1);
     workload->replicas = (int32_t)min64(parallelism, read_count(decoder, spec, "completions", parallelism));
     bool may_end_early = json_get(spec, "successPolicy") != NULL;
     workload->completions = may_end_early ? 1 : read_count(decoder, spec, "completions", 1);
     workload->paused = read_flag(decoder, spec, "suspend");
+    workload->indexed = read_choice(decoder, spec, "completionMode", MODES) != 0;
+    workload->manual_selector = read_flag(decoder, spec, "manualSelector");
+    if (!field_is(spec, "managedBy", "kubernetes.io/job-controller"))
+        workload->managed_by = read_text(decoder, spec, "managedBy");
     workload->status.replicas = read_count(decoder, status, "active", 0);
     workload->status.ready = read_count(decoder, status, "ready", 0);
     workload->status.succeeded = read_count(decoder, status, "succeeded", 0);
     workload->status.complete = field_is(find_condition(status, "Complete"), "status", "True");
     workload->status.failed = field_is(find_condition(status, "Failed"), "status", "True");
 }
+
+/* What differs between the kinds of workload. */
+typedef void workload_reader(struct decoder *decoder, const struct json *spec, const struct json *status,
+                             struct workload *workload);
+static workload_reader *const WORKLOAD_READERS[KIND_COUNT] = {
+    [KIND_DEPLOYMENT] = read_deployment,
+    [KIND_STATEFUL_SET] = read_stateful_set,
+    [KIND_JOB] = read_job,
+};
 
 void read_workload(struct decoder *decoder, void *object)
 {
@@ -106,12 +123,8 @@ void read_workload(struct decoder *decoder, void *object)
     read_metadata(decoder, kind, &workload->metadata);
     const char *version = json_string(json_at(decoder->document, "metadata.resourceVersion"));
     workload->version = version ? strtoll(version, NULL, 10) : 0;
-    if (kind == KIND_DEPLOYMENT)
-        read_deployment(decoder, spec, status, workload);
-    else if (kind == KIND_STATEFUL_SET)
-        read_stateful_set(decoder, spec, status, workload);
-    else
-        read_job(decoder, spec, status, workload);
+    decoder->accepts_unknown_values = true;
+    WORKLOAD_READERS[kind](decoder, spec, status, workload);
     read_label_selector(decoder, spec, "selector", &workload->selector);
 
     const struct json *template = read_mapping(decoder, spec, "template");
@@ -124,6 +137,10 @@ void read_workload(struct decoder *decoder, void *object)
         decoder, pod, json_get(pod, "serviceAccountName") ? "serviceAccountName" : "serviceAccount");
     workload->pod.service_account = text_equal(account, "default") ? NULL : account;
     workload->pod.identity = read_identity(decoder, template, kind, &workload->pod);
+    workload->pod.os = read_text(decoder, read_mapping(decoder, pod, "os"), "name");
+    read_template_faults(decoder, pod, kind, &workload->pod);
+    find_unknown_fields(decoder, spec, workload);
+    workload->unknown_value = decoder->unknown_value;
 }
 
 void read_cron_job(struct decoder *decoder, void *object)
@@ -136,6 +153,7 @@ void read_cron_job(struct decoder *decoder, void *object)
 static void read_revision_metadata(struct decoder *decoder, struct revision *revision)
 {
     const struct json *metadata = json_get(decoder->document, "metadata");
+    decoder->accepts_unknown_values = true;
     read_owner(decoder, metadata, &revision->owner);
     revision->created_ms = read_time(decoder, metadata, "creationTimestamp");
     revision->uid = read_text(decoder, metadata, "uid");

@@ -104,8 +104,9 @@ static void placement_rules_get_their_defaults(void **state)
                       "nodeTaintsPolicy: Honor}]");
     assert_string_equal(label_value(spec->node_selector, "ssd"), "true");
     const struct toleration *tolerations = spec->tolerations.items;
-    assert_true(tolerations[0].any_value && !tolerations[0].key && tolerations[0].effect == EFFECT_ANY);
-    assert_true(!tolerations[1].any_value && text_equal(tolerations[1].value, "b") &&
+    assert_true(tolerations[0].op == TOLERATE_ANY && !tolerations[0].key &&
+                tolerations[0].effect == EFFECT_ANY);
+    assert_true(tolerations[1].op == TOLERATE_EQUAL && text_equal(tolerations[1].value, "b") &&
                 tolerations[1].effect == EFFECT_NO_EXECUTE);
     const struct affinity_term *term = spec->anti_affinity.items;
     assert_string_equal(selector_text(&term->selector), "app In x; k NotIn a,b");

@@ -100,7 +100,7 @@ TEST(a_runtime_class_adds_overhead_and_placement)
     struct runtime_class *class = ADD(runtime_class, KIND_RUNTIME_CLASS, "sandbox");
     class->overhead = amounts("cpu=25m");
     class->node_selector = labels("runtime=sandbox");
-    EXTEND(class->tolerations, {.key = "sandbox", .any_value = true});
+    EXTEND(class->tolerations, {.key = "sandbox", .op = TOLERATE_ANY});
     struct node *node = add_node("n1", "cpu=1");
     EXTEND(node->taints, {"sandbox", NULL, EFFECT_NO_SCHEDULE, false});
     struct pod_spec *spec = asking("cpu=100m");
@@ -141,7 +141,7 @@ TEST(injected_requests_tolerations_and_schedulers_are_learnt)
     struct node *node = add_node("n1", "cpu=100m");
     EXTEND(node->taints, {"team", NULL, EFFECT_NO_SCHEDULE, false});
     struct pod_spec *live = asking("cpu=50m");
-    EXTEND(live->tolerations, {.key = "team", .any_value = true});
+    EXTEND(live->tolerations, {.key = "team", .op = TOLERATE_ANY});
     struct workload *api = mutated(asking("cpu=1"), live);
     assert_outcome(revised(api, asking("cpu=1")), "fits");
     assert_outcome(revised(api, asking("cpu=2")), "at-risk mutated-pods");

@@ -66,7 +66,7 @@ TEST(cordons_readiness_and_node_affinity)
     assert_outcome(api, "stalls cordoned");
     node->ready = false;
     assert_outcome(api, "stalls node-not-ready");
-    EXTEND(spec->tolerations, {.any_value = true});
+    EXTEND(spec->tolerations, {.op = TOLERATE_ANY});
     assert_outcome(api, "at-risk node-not-ready");
     node->ready = true;
     spec->node_selector = labels(ZONE "=east");

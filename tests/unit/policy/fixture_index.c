@@ -37,6 +37,10 @@ static void index_node(struct cluster *cluster, const struct node *node)
 {
     struct node_state *state = ENTRY(node_state, &cluster->node_states, node->object.name);
     state->node = node;
+    const char *hostname = label_value(node->metadata.labels, HOST);
+    if (hostname)
+        (void)ENTRY(hostname, &cluster->hostnames, hostname);
+    cluster_count_node(cluster, node, 1);
     marks_count_node(&cluster->marks, node, 1);
     state->index = (uint32_t)cluster->nodes.count;
     node_state_recount(state);

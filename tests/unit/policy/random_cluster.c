@@ -91,7 +91,7 @@ static struct pod_spec *random_spec(const char *app)
     if (one_in(5))
         EXTEND(spec->node_selector, {ZONE, any_zone()});
     if (one_in(4))
-        EXTEND(spec->tolerations, {.any_value = true});
+        EXTEND(spec->tolerations, {.op = TOLERATE_ANY});
     if (one_in(20))
         EXTEND(spec->claims, one_in(2) ? "disk" : "exclusive");
     if (one_in(10)) {

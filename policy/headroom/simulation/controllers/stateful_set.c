@@ -7,6 +7,7 @@
 
 #include "policy/cluster/evidence.h"
 #include "policy/headroom/simulation/state.h"
+#include "policy/scheduling/pod/labels.h"
 
 /* Past this many, ordinals are taken to have neither pods nor claims yet. */
 enum { MOST_ORDINALS = 10000 };
@@ -17,6 +18,7 @@ struct plan {
     struct change change;
     const struct revision_history *history;
     struct pod_set *held_back; /* pods below the partition */
+    bool labels_each_pod;      /* some placement rule tells its pods apart */
     VECTOR(const struct volume_topology *) topologies;
 };
 
@@ -71,24 +73,46 @@ static bool below_partition(const struct plan *plan, int64_t index)
     return plan->change.desired->strategy == STRATEGY_ROLLING && index < plan->change.desired->partition;
 }
 
-static struct pod_set *pod_set_at(struct plan *plan, int64_t index)
+static struct pod_set *new_held_back_set(struct plan *plan)
 {
     const struct workload *current = plan->change.current;
-    if (!current || !below_partition(plan, index))
-        return plan->controller->pod_set;
-    if (!plan->held_back) {
-        struct revision_history old = *plan->history;
-        struct pod_template written = current->pod;
-        old.hash = current->status.current_revision;
-        const struct revision *revision =
-            old.hash ? cluster_find(plan->sim->evidence->cluster, KIND_CONTROLLER_REVISION,
-                                    current->object.ns, old.hash)
-                     : NULL;
-        if (revision && revision->spec)
-            written.spec = revision->spec;
-        plan->held_back = sim_new_pod_set(plan->sim, plan->controller, &written, &old);
+    struct revision_history old = *plan->history;
+    struct pod_template written = current->pod;
+    old.hash = current->status.current_revision;
+    const struct revision *revision =
+        old.hash ? cluster_find(plan->sim->evidence->cluster, KIND_CONTROLLER_REVISION, current->object.ns,
+                                old.hash)
+                 : NULL;
+    if (revision && revision->spec)
+        written.spec = revision->spec;
+    return sim_new_pod_set(plan->sim, plan->controller, &written, &old);
+}
+
+static bool rules_tell_pods_apart(struct simulation *sim, const struct workload *set)
+{
+    text_list keys = labels_of_each_pod(set);
+    FOR_EACH (planned, sim->scenario->changes)
+        if (label_read_by(planned->change.desired->pod.spec, keys))
+            return true;
+    return label_read_by(set->pod.spec, keys) ||
+           label_read_by_others(sim->evidence->cluster, set->object.ns, keys);
+}
+
+static struct pod_set *pod_set_at(struct plan *plan, int64_t index)
+{
+    const struct workload *set = plan->change.desired;
+    bool held_back = plan->change.current && below_partition(plan, index);
+    if (plan->labels_each_pod && index < MOST_LABELLED_ORDINALS) {
+        struct pod_set *own = held_back
+                                  ? new_held_back_set(plan)
+                                  : sim_new_pod_set(plan->sim, plan->controller, &set->pod, plan->history);
+        own->pod_class.labels =
+            ordinal_labels(set, own->pod_class.labels, set->first_ordinal + index, plan->sim->arena);
+        return own;
     }
-    return plan->held_back;
+    if (held_back && !plan->held_back)
+        plan->held_back = new_held_back_set(plan);
+    return held_back ? plan->held_back : plan->controller->pod_set;
 }
 
 static void add_start(struct plan *plan, int64_t index, int64_t times)
@@ -115,7 +139,7 @@ static void add_stop(struct plan *plan, struct existing_pod *existing)
 
 static bool is_replaced(const struct plan *plan, int64_t index, const struct owned_pod *owned)
 {
-    return owned && !owned->current && plan->change.desired->strategy == STRATEGY_ROLLING &&
+    return owned && !owned->current && plan->change.desired->strategy != STRATEGY_ON_DELETE &&
            !below_partition(plan, index);
 }
 
@@ -150,12 +174,34 @@ static bool may_be_filled_late(struct plan *plan, int64_t index, const struct ow
            assuming(&plan->sim->assumptions, ASSUME_FILLED_LATE);
 }
 
+/*
+ * Whether the old pods all stop before any new one starts. They do under Recreate. A maxUnavailable above 1
+ * allows many orders, and this one stands for them all, since it frees the most room.
+ */
+static bool stops_all_first(struct plan *plan, const struct ordinal_pod *by_ordinal, int64_t listed)
+{
+    const struct workload *set = plan->change.desired;
+    if (set->strategy == STRATEGY_RECREATE || workload_gated_unavailable(set) == 1)
+        return set->strategy == STRATEGY_RECREATE;
+    int64_t replaced = 0;
+    for (int64_t index = 0; index < listed; index++) {
+        const struct owned_pod *owned = by_ordinal[index].owned;
+        if (owned && !owned->pod->node_name && !set->parallel)
+            return false;
+        replaced += is_replaced(plan, index, owned);
+    }
+    plan->controller->approximates_order =
+        replaced > 0 && assuming(&plan->sim->assumptions, ASSUME_STOPS_TOGETHER);
+    return plan->controller->approximates_order;
+}
+
 void plan_stateful_set(struct simulation *sim, struct controller *controller, struct change change,
                        const struct revision_history *history)
 {
     const struct workload *set = change.desired;
     struct plan plan = {.sim = sim, .controller = controller, .change = change, .history = history};
     controller->in_steps = true;
+    plan.labels_each_pod = rules_tell_pods_apart(sim, set);
     controller->pod_set = sim_new_pod_set(sim, controller, &set->pod, history);
     int64_t listed = min64(set->replicas, MOST_ORDINALS + (int64_t)history->pods.count);
     struct ordinal_pod *by_ordinal = NEW_ARRAY(sim->arena, struct ordinal_pod, (size_t)listed);
@@ -170,9 +216,15 @@ void plan_stateful_set(struct simulation *sim, struct controller *controller, st
             APPEND(sim->arena, surplus, existing_pod_for(&plan, owned->pod));
     }
 
-    if (set->parallel)
+    bool all_first = stops_all_first(&plan, by_ordinal, listed);
+    if (set->parallel || all_first)
         FOR_EACH (existing, surplus)
             add_stop(&plan, *existing);
+    for (int64_t index = listed - 1; all_first && index >= 0; index--)
+        if (is_replaced(&plan, index, by_ordinal[index].owned)) {
+            add_stop(&plan, existing_pod_for(&plan, by_ordinal[index].owned->pod));
+            by_ordinal[index].owned = NULL;
+        }
     int64_t first_replaced = listed - 1;
     while (first_replaced >= 0 && !is_replaced(&plan, first_replaced, by_ordinal[first_replaced].owned))
         first_replaced--;
@@ -181,7 +233,7 @@ void plan_stateful_set(struct simulation *sim, struct controller *controller, st
             fill_ordinal(&plan, index, &by_ordinal[index]);
     if (listed < set->replicas)
         add_start(&plan, listed, set->replicas - listed);
-    if (!set->parallel)
+    if (!set->parallel && !all_first)
         FOR_EACH (existing, surplus)
             add_stop(&plan, *existing);
     for (int64_t index = first_replaced; index >= 0; index--)
