@@ -51,3 +51,10 @@ void entry_finish_review(struct log_entry *entry, const char *change)
     if (!record->cause && record->would_refuse && record->verdict == VERDICT_FITS)
         record->cause = STAGGER_CAUSE;
 }
+
+uint8_t entry_forecast(const char *name)
+{
+    return text_equal(name, forecast_name(FORECAST_STALLS))      ? FORECAST_STALLS
+           : text_equal(name, forecast_name(FORECAST_COMPLETES)) ? FORECAST_COMPLETES
+                                                                 : FORECAST_NONE;
+}

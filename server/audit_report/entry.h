@@ -29,6 +29,8 @@ const struct json *api_event_excerpt(const struct json *event, struct arena *are
 text_list entry_split_lines(const char *text, struct arena *arena);
 /* Derives the fields that a review's line does not state. `change` may be NULL. */
 void entry_finish_review(struct log_entry *entry, const char *change);
+/* FORECAST_NONE for NULL, and for a word that a later release may add. */
+uint8_t entry_forecast(const char *name);
 /* The error names `key`. */
 bool entry_read_time(const struct json *object, const char *key, struct log_entry *entry);
 bool entry_read_choice(const char *key, const char *value, text_list names, uint8_t *choice,

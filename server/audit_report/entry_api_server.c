@@ -90,6 +90,8 @@ static bool read_annotations(const struct json *event, struct audit_record *reco
     record->mode = annotation(event, ANNOTATION("mode"));
     record->rule = annotation(event, ANNOTATION("rule"));
     record->cause = annotation(event, ANNOTATION("cause"));
+    record->forecast = entry_forecast(annotation(event, ANNOTATION("forecast")));
+
     record->generation =
         max64(0, strtoll(first_of(annotation(event, ANNOTATION("generation")), ""), NULL, 10));
     if (!entry_read_choice("verdict", annotation(event, ANNOTATION("verdict")), VERDICT_NAMES,

@@ -57,6 +57,8 @@ static bool read_review(const struct json *line, struct log_entry *entry)
     struct audit_record *record = &entry->record;
     record->mode = json_get_string(line, "mode");
     record->rule = json_get_string(line, "rule");
+    record->forecast = entry_forecast(json_get_string(line, "forecast"));
+
     record->dry_run = json_is_true(json_get(line, "dryRun"));
     record->amount = max64(-1, saturating_multiply(count_at(line, "retryAfterSeconds"), SECOND_MS));
     entry->generate_name = json_get_string(line, "generateName");

@@ -71,6 +71,7 @@ static void write_listed(struct writer *writer, const struct listed *listed)
     write_request(writer, record, &listed->decision);
     write_optional_string(writer, "mode", record->mode);
     write_string(writer, "verdict", VERDICT_NAMES.items[record->verdict]);
+    write_optional_string(writer, "forecast", forecast_name(record->forecast));
     write_string(writer, "decision", DECISION_NAMES.items[record->answer]);
     write_bool(writer, "allowed", record_admits(record));
     write_bool(writer, "wouldRefuse", record->would_refuse);
@@ -106,6 +107,11 @@ static void write_score(struct writer *writer, const struct score *score)
     for (enum prediction prediction = 0; prediction < PREDICTION_COUNT; prediction++)
         write_counts(writer, prediction_name(prediction), (text_list){RESULTS, RESULT_COUNT},
                      score->counts[prediction]);
+    write_object(writer, "forecasts");
+    for (enum forecast forecast = FORECAST_COMPLETES; forecast <= FORECAST_STALLS; forecast++)
+        write_counts(writer, forecast_name(forecast), (text_list){RESULTS, RESULT_COUNT},
+                     score->forecasts[forecast]);
+    write_object_end(writer);
     write_integer(writer, "refused", score->refused);
     write_integer(writer, "goodRollouts", score->good_rollouts);
 }
@@ -114,6 +120,8 @@ static void write_scorecard(struct writer *writer, const struct audit_summary *s
 {
     write_object(writer, "scorecard");
     write_integer(writer, "goodRolloutsNeeded", GOOD_ROLLOUTS_NEEDED);
+    write_optional_string(writer, "forecastSummary",
+                          score_explain_forecasts(&summary->total, summary->arena));
     write_object(writer, "total");
     write_score(writer, &summary->total);
     write_object_end(writer);

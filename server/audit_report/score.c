@@ -50,6 +50,8 @@ void score_add(struct score *score, const struct joined *write)
     if (prediction == PREDICTION_NONE)
         return;
     score->counts[prediction][joined_result(write)]++;
+    if (decision->verdict == VERDICT_AT_RISK)
+        score->forecasts[decision->forecast][joined_result(write)]++;
     /* What a rule lets through could not have been refused, so it proves nothing. */
     score->good_rollouts += prediction != PREDICTION_UNCHECKED && joined_result(write) == RESULT_COMPLETED &&
                             !decision->rule && !text_equal(decision->mode, "enforce");
@@ -59,6 +61,20 @@ int64_t score_unproven(const struct score *score)
 {
     const int64_t *refusals = score->counts[PREDICTION_WOULD_REFUSE];
     return refusals[RESULT_FAILED] + refusals[RESULT_SUPERSEDED] + refusals[RESULT_NONE];
+}
+
+const char *score_explain_forecasts(const struct score *score, struct arena *arena)
+{
+    const int64_t *finish = score->forecasts[FORECAST_COMPLETES], *stall = score->forecasts[FORECAST_STALLS];
+    long long finished = finish[RESULT_COMPLETED], stalled = stall[RESULT_STALLED];
+    long long to_finish = finished + finish[RESULT_STALLED], to_stall = stalled + stall[RESULT_COMPLETED];
+    if (to_finish + to_stall == 0)
+        return NULL;
+    return arena_printf(
+        arena,
+        "Forecasts of at-risk rollouts: %lld of %lld that would probably finish did, and %lld of "
+        "%lld that would probably stall did.",
+        finished, to_finish, stalled, to_stall);
 }
 
 enum advice score_advice(const struct score *score, bool selective)

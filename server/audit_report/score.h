@@ -24,13 +24,18 @@ struct score {
     const char *ns, *mode; /* the mode of its latest decision */
     int64_t mode_time_ms;
     int64_t counts[PREDICTION_COUNT][RESULT_COUNT];
+    int64_t forecasts[FORECAST_STALLS + 1][RESULT_COUNT]; /* of at-risk verdicts: the others are proofs */
     int64_t refused;
+
     int64_t good_rollouts; /* rollouts that completed after a verdict outside enforce mode: each could have
                        been a wrong refusal */
 };
 void score_add(struct score *score, const struct joined *write);
 /* Would-be refusals that neither stalled nor completed. */
 int64_t score_unproven(const struct score *score);
+
+/* How the forecasts turned out, in a sentence. NULL if none has ended either way. */
+const char *score_explain_forecasts(const struct score *score, struct arena *arena);
 
 /* With none wrong in 30, the true rate is below 10% with 95% confidence. */
 enum { GOOD_ROLLOUTS_NEEDED = 30 };

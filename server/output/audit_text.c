@@ -83,6 +83,9 @@ static void add_scorecard(struct terminal *terminal, const struct audit_summary 
     }
     terminal_end_line(terminal);
     text_table_print(&table);
+    const char *forecasts = score_explain_forecasts(&summary->total, terminal->arena);
+    if (forecasts)
+        terminal_paragraph(terminal, STYLE_PLAIN, 0, forecasts);
 }
 
 static void add_ranking(struct terminal *terminal, const char *label, const struct tallies *tallies,

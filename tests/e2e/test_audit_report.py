@@ -182,3 +182,18 @@ def test_every_field_of_the_report_is_in_the_manual():
     manual = "".join((examples.ROOT / "docs" / page).read_text() for page in ("audit.md", "audit-log.md"))
     keys = set(re.findall(r'"([\w-]+)":', json.dumps(audit("-", stdin=as_text(MIXED) + "{"))))
     assert not keys - set(re.findall(r"[\w-]+", " ".join(re.findall("`([^`\n]+)`", manual))))
+
+
+@pytest.mark.parametrize("source", [lambda line: line, api_event], ids=["Berth's log", "the API server's"])
+def test_forecasts_are_scored_apart_from_proofs(source):
+    played = [("at-risk", "completes", "completed")] * 3 + [
+        ("at-risk", "completes", "stalled"), ("at-risk", "stalls", "stalled"),
+        ("at-risk", "stalls", "failed"), ("at-risk", "a later word", "stalled"),
+        ("fits", "completes", "completed")]
+    lines = [line for number, (verdict, forecast, ending) in enumerate(played)
+             for line in (source(review(0, f"app-{number}", verdict=verdict, forecast=forecast)),
+                          outcome(9, ending, f"app-{number}"))]
+    forecasts = audit("-", stdin=as_text(lines))["scorecard"]["total"]["forecasts"]
+    assert [(each["completed"], each["stalled"]) for each in forecasts.values()] == [(3, 1), (0, 1)]
+    text = " ".join(run_berth("audit", "-", stdin=as_text(lines)).stdout.split())
+    assert "3 of 4 that would probably finish did, and 1 of 1 that would probably stall did" in text

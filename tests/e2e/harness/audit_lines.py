@@ -21,7 +21,7 @@ OVERRIDDEN = {**STALLS, "wouldRefuse": False, "rule": "override", "overrideReaso
 DELAYED = {"mode": "enforce", "decision": "delayed", "allowed": False, "stagger": "delayed",
            "retryAfterSeconds": 60}
 ANNOTATED = ("uid", "name", "objectUid", "generation", "template", "change", "mode", "verdict", "decision",
-             "wouldRefuse", "rule", "cause", "stagger")
+             "wouldRefuse", "rule", "cause", "stagger", "forecast")
 _serial = itertools.count(1)
 
 
