@@ -16,6 +16,7 @@ from typing import Callable, Iterator
 
 from harness.berth import Server, berth_binary
 from harness.process import Argument, Daemon, environment, free_port, run
+from harness.reviews import ask
 from harness.wait import until
 
 from . import reviews
@@ -157,7 +158,9 @@ def busy(calm: Bench) -> Figures:
         bench.folder.mkdir()
         names = "admitted", "floor", "refused", "held"
         runs = {f"busy {name}": (bench.berth, bench.batches[name]) for name in names}
-        return {**_cpu_per_review(bench, runs), "worst": _worst(bench)}
+        figures = {**_cpu_per_review(bench, runs), "worst": _worst(bench)}
+        doubtful = reviews.doubtful(bench.cluster, lambda document: ask(bench.server, document))
+        return {**figures, "forecast": bench.berth.cpu_per_review(doubtful, bench.seconds / 2)}
 
 
 def latency(bench: Bench) -> Figures:

@@ -60,6 +60,24 @@ def ordinary(cluster: Cluster) -> dict[str, Batch]:
     return {batch.name: batch for batch in batches}
 
 
+def doubtful(cluster: Cluster, judge: Callable[[Object], Object]) -> Batch:
+    """Dry runs whose request is too large to be sure of and too small to refuse, found by bisection."""
+    bodies = []
+    for workload in _sample(cluster, "none")[:10]:
+        fitting, stalling = workload.millicores, 14000
+        while stalling - fitting > 1:
+            middle = (fitting + stalling) // 2
+            document = _upgrade(cluster, workload, f"{middle}m")
+            document["request"]["dryRun"] = True
+            annotations = judge(document)["auditAnnotations"]
+            if annotations["verdict"] == "at-risk" and "forecast" in annotations:
+                bodies.append(compact(document))
+                break
+            fitting, stalling = (middle, stalling) if annotations["verdict"] == "fits" else (fitting, middle)
+    assert bodies, "no review needs a forecast"
+    return Batch("forecast", bodies, ("at-risk",))
+
+
 def _every_constraint(app: str) -> Object:
     everywhere = {"namespaceSelector": {}, "topologyKey": shapes.HOSTNAME}
     any_app = {"labelSelector": {"matchExpressions": [{"key": shapes.APP, "operator": "Exists"}]}}

@@ -1,6 +1,7 @@
 """A quick sample of the differential test. `tests/run differential run` plays many more."""
+from differential.busy_score import MEASURES, BusyScore
 from differential.fixes import try_fixes
-from differential.generate import FEATURES, REMOVALS, generate
+from differential.generate import FEATURES, REMOVALS, generate, generate_busy
 from differential.play import record
 from differential.score import AGREED, Score
 
@@ -29,3 +30,11 @@ def test_verdicts_agree_with_the_control_plane_and_fixes_finish(tools):
     trials = try_fixes(tools, [case for case, one in zip(cases, records) if one["outcome"] == "stalls"])
     assert len(trials) >= SAMPLE / 8
     assert [str(trial) for trial in trials if trial.failure] == []
+
+
+def test_the_webhook_agrees_with_the_control_plane_on_busy_clusters(tools):
+    score = BusyScore()
+    score.add(record(tools, [generate_busy(SEED, number) for number in range(6)]))
+    counts = {measure.title: score.count(measure)[0] for measure in MEASURES}
+    assert (counts["good rollouts refused"], counts["stalls called fits"]) == (0, 0), score.disagreements
+    assert counts["proved"] >= 4, score.disagreements

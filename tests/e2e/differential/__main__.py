@@ -5,25 +5,28 @@ import json
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Iterator, TypeVar
+from typing import Iterator
 
 from harness.api import Object
 from harness.berth import berth_binary
 from harness.tools import MissingTool, find_tools
 
+from .busy_score import BusyScore
 from .case import Case
+
 from .fixes import try_fixes
-from .generate import REMOVAL_SHARE, generate
+from .generate import BUSY, REMOVAL_SHARE, generate, generate_busy
 from .play import record
 from .score import Score
 
-T = TypeVar("T")
+
 # The scheduler's work for each pod grows with the nodes of all cases, so each batch starts afresh.
-BATCH = 150
+BATCH, BUSY_BATCH = 150, 25
 
 
-def batches(items: list[T]) -> Iterator[list[T]]:
-    return (items[start:start + BATCH] for start in range(0, len(items), BATCH))
+def batches(cases: list[Case]) -> Iterator[list[Case]]:
+    size = BUSY_BATCH if any(BUSY in case.features for case in cases) else BATCH
+    return (cases[start:start + size] for start in range(0, len(cases), size))
 
 
 def record_all(cases: list[Case], path: Path) -> list[Object]:
@@ -41,7 +44,8 @@ def record_all(cases: list[Case], path: Path) -> list[Object]:
 
 
 def report_score(records: list[Object]) -> bool:
-    score = Score()
+    score = BusyScore() if any(BUSY in one.get("features", ()) for one in records) else Score()
+
     score.add(records)
     print(*(line for _, line in sorted(score.disagreements)), score.summary(), sep="\n")
     return score.meets_target()
@@ -67,6 +71,7 @@ def parse_arguments() -> argparse.Namespace:
         command.add_argument("--cases", type=int, default=600)
         command.add_argument("--removals", type=float, default=REMOVAL_SHARE, metavar="SHARE",
                              help="the share of cases, from 0 to 1, in which a workload is deleted first")
+        command.add_argument("--busy", action="store_true", help="5 to 24 replicas on 9 to 27 full nodes")
         command.add_argument("--output", type=Path, default=Path("build/rollouts.jsonl.gz"))
     commands.add_parser("score", help="score Berth on a recording").add_argument("file", type=Path)
     return parser.parse_args()
@@ -79,7 +84,8 @@ def main() -> bool:
     if arguments.command == "score":
         with gzip.open(arguments.file, "rt") as lines:
             return report_score([json.loads(line) for line in lines])
-    cases = [generate(arguments.seed, number, arguments.removals) for number in range(arguments.cases)]
+    cases = [generate_busy(arguments.seed, number) if arguments.busy
+             else generate(arguments.seed, number, arguments.removals) for number in range(arguments.cases)]
     records = record_all(cases, arguments.output)
     if arguments.command == "record":
         return True

@@ -31,6 +31,8 @@ REMOVALS: dict[Callable[[Case, Random], None], float] = {
     removal.unmatched_orphans: 1.5,
 }
 REMOVAL_SHARE = 0.2
+BUSY = "busy"
+BUSY_NODES, BUSY_REPLICAS = range(9, 28), range(5, 25)
 
 
 def _deployment_settings(rng: Random) -> Object:
@@ -69,11 +71,12 @@ def _workload(name: str, rng: Random) -> Case:
                 settings=SETTINGS[kind](rng))
 
 
-def _add_nodes(case: Case, rng: Random) -> None:
+def _add_nodes(case: Case, rng: Random, count: int = 0, share_short: float = 0, tenants: float = 0.5) -> None:
+    """The count and the share of nodes that are short of room are drawn, unless they are given."""
     zones = "abc"[:rng.randint(1, 3)]
     scarce = rng.choice([["cpu"], ["cpu"], ["memory"], ["cpu", "memory"]])
-    share_short = rng.choice([0, 0, 0.3, 0.6, 1])
-    for number in range(rng.choice([1, 2, 2, 3, 3, 4, 5])):
+    share_short = share_short or rng.choice([0, 0, 0.3, 0.6, 1])
+    for number in range(count or rng.choice([1, 2, 2, 3, 3, 4, 5])):
         name = f"{case.name}-node-{number + 1}"
         labels = {CASE_LABEL: case.name, ZONE: zones[number % len(zones)],
                   "generation": rng.choice(["2", "4", "10"])}
@@ -85,8 +88,34 @@ def _add_nodes(case: Case, rng: Random) -> None:
         short = rng.choice(scarce) if chance(rng, share_short) else None
         case.node_room[name] = {resource: rng.choice(SHORT if resource == short else ENOUGH)
                                 for resource in scarce}
-        if chance(rng, 0.5):
+        if chance(rng, tenants):
             add_tenant(case, rng, name)
+
+
+def _add_features(case: Case, rng: Random, counts: list[int]) -> None:
+    chosen = rng.choices(list(FEATURES), list(FEATURES.values()), k=rng.choice(counts))
+
+    for feature in FEATURES:
+        if feature in chosen and (case.installed or feature not in NEED_OLD_PODS):
+            feature(case, rng)
+            case.features.append(feature.__name__)
+
+
+def generate_busy(seed: int, number: int) -> Case:
+    """A larger rollout on nodes of which few or none have room for one more of its pods."""
+    name = f"b{seed}-{number}"
+    rng = Random(name)
+    while True:
+        case = _workload(name, rng)
+        case.new_replicas -= case.replicas
+        case.replicas = rng.choice(BUSY_REPLICAS)
+        case.new_replicas += case.replicas
+        nodes = rng.choice(BUSY_NODES)
+        _add_nodes(case, rng, nodes, share_short=1 - rng.choice([0, 1, 1, 2, 3, 5]) / nodes, tenants=0.1)
+        _add_features(case, rng, [0, 0, 1, 1, 1, 2])
+        if case.installed and case.replicas in BUSY_REPLICAS and case.new_replicas in BUSY_REPLICAS:
+            case.features.append(BUSY)
+            return case
 
 
 def generate(seed: int, number: int, removal_share: float = REMOVAL_SHARE) -> Case:
@@ -94,11 +123,7 @@ def generate(seed: int, number: int, removal_share: float = REMOVAL_SHARE) -> Ca
     rng = Random(name)
     case = _workload(name, rng)
     _add_nodes(case, rng)
-    chosen = rng.choices(list(FEATURES), list(FEATURES.values()), k=rng.choice([0, 1, 1, 2, 2, 2, 3, 4]))
-    for feature in FEATURES:
-        if feature in chosen and (case.installed or feature not in NEED_OLD_PODS):
-            feature(case, rng)
-            case.features.append(feature.__name__)
+    _add_features(case, rng, [0, 1, 1, 2, 2, 2, 3, 4])
     if chance(rng, removal_share):
         feature = (rng.choices(list(REMOVALS), list(REMOVALS.values()))[0] if case.installed
                    else removal.deleted_neighbour)
