@@ -7,6 +7,8 @@ import pytest
 from harness import objects, shop
 from harness.berth import run_berth
 from harness.objects import NO_DOWNTIME, deployment, job, pod_spec
+from harness.wait import until
+
 
 CHART = Path(__file__).parent / "charts" / "anything"
 
@@ -127,6 +129,19 @@ def test_an_install_is_told_from_an_upgrade(cluster, release):
     assert seen() == {("install", "seed")}
 
 
+def test_the_example_of_the_manual(cluster):
+    """docs/simulation.md works it through."""
+    def api(version):
+        return app("api", "1200m", version, replicas=3)
+
+    cluster.create(objects.namespace(), *(objects.node(f"node-{number}", cpu="2") for number in (1, 2, 3)))
+    cluster.deploy(api(1))
+    result = run_berth("check", "-o", "json", "-f", "-", env=cluster.env, stdin=json.dumps(api(2)))
+    (workload,) = json.loads(result.stdout)["workloads"]
+    assert {fix["type"]: fix["value"] for fix in workload["fixes"]} == {
+        "request": "800m", "maxUnavailable": "1"}
+
+
 def test_a_dropped_workload_frees_its_room(cluster, release):
     release.apply(app("old", "700m"))
     new = app("new", "700m")
@@ -158,6 +173,43 @@ def test_reused_values_are_rendered(cluster, release):
     assert release.berth(*upgrade, "--reuse-values")["verdict"] == "stalls"
     offline = run_berth("check", *release.saved(), *upgrade, "--reuse-values", env=release.env)
     assert offline.returncode == 2 and "values that Helm would reuse" in offline.stderr
+
+
+def test_a_snapshot_cannot_tell_what_an_upgrade_without_values_will_be(cluster, helm4):
+    helm4.helm("install", "shop", shop.CHART, "-n", "shop", "--set", "cpu=600m")
+    cluster.wait_finished(shop.api())
+    upgrade = [*helm4.saved(), "--helm", "--", "upgrade", "shop", shop.CHART, "-n", "shop"]
+    assert {workload["cause"] for workload in helm4.berth(*upgrade)["workloads"]} == {"reused-values"}
+    assert helm4.berth(*upgrade, "--reset-values")["verdict"] == "fits"
+
+
+def test_recreated_pods_may_make_room(cluster, tmp_path):
+    release = Release(cluster, 3, tmp_path)
+    release.apply(app("api", "600m"))
+    new = app("api", "600m", 2)
+    assert release.check(new)["verdict"] == "stalls"
+    report = release.check(new, helm_flags=["--recreate-pods"])
+    assert (report["verdict"], report["workloads"][0]["cause"]) == ("at-risk", "recreated-pods")
+
+
+def test_a_hook_hangs_without_the_account_that_the_release_creates_later(cluster, release):
+    account = objects.manifest("v1", "ServiceAccount", "migrator", "shop")
+    migrate = hook("migrate", "pre-install")
+    migrate["spec"]["template"]["spec"]["serviceAccountName"] = "migrator"
+    (workload,) = release.check(account, migrate)["workloads"]
+    assert (workload["verdict"], workload["cause"]) == ("stalls", "created-too-late")
+    assert [(fix["type"], fix["resource"]) for fix in workload["fixes"]] == [
+        ("createEarlier", "ServiceAccount migrator")]
+
+    with pytest.raises(AssertionError, match="pre-install"):
+        release.helm(*release.arguments([account, migrate]), "--timeout", "1s")
+    until(lambda: any("migrator" in event["message"] for event in cluster.api.items("Event", "shop")),
+          "the Job controller to miss the account")
+    release.helm("uninstall", "shop", "-n", "shop")
+
+    account["metadata"]["annotations"] = {"helm.sh/hook": "pre-install", "helm.sh/hook-weight": "-1"}
+    assert release.check(account, migrate)["verdict"] == "fits"
+    release.apply(account, migrate)
 
 
 def test_what_helm_prints_before_the_release_is_passed_over(release, tmp_path):

@@ -8,7 +8,7 @@ enum { MOST_GROUPS = 16, MOST_TOPOLOGIES = 16, MOST_PODS = 400, WORK_PER_STATE =
 enum { UNREACHABLE = 1, REACHABLE };
 
 /* Nodes that are in the same domains, and that the same volumes can reach. */
-struct zone {
+struct zone_state {
     struct node_info
         stand_in; /* has only the domains that span nodes, so that a move on it changes only those */
     struct existing_pod old_pod;
@@ -23,10 +23,10 @@ struct zone_search {
     struct pod_set *old;
     enum search_goal goal;
     const struct volume_topology *topologies[MOST_TOPOLOGIES];
-    struct zone zones[MOST_GROUPS];
+    struct zone_state zones[MOST_GROUPS];
     size_t topology_count, zone_count;
-    struct zone **zone_of;   /* by a node's place */
-    uint64_t *old_pods_hash; /* by a node's place */
+    struct zone_state **zone_of; /* by a node's place */
+    uint64_t *old_pods_hash;     /* by a node's place */
     uint64_t stops_hash;
     int64_t *highest_minimum; /* by constraint, for a spread over single nodes */
     bool placement_matters;
@@ -121,7 +121,7 @@ static void bound_minimum(struct zone_search *search, const struct constraint *c
     search->highest_minimum[constraint->index] = highest;
 }
 
-static bool is_in_zone(const struct zone_search *search, const struct zone *zone,
+static bool is_in_zone(const struct zone_search *search, const struct zone_state *zone,
                        const struct node_info *info)
 {
     FOR_EACH (constraint, search->controller->pod_set->obeys)
@@ -131,7 +131,7 @@ static bool is_in_zone(const struct zone_search *search, const struct zone *zone
     return true;
 }
 
-static struct zone *zone_for(struct zone_search *search, const struct node_info *info)
+static struct zone_state *zone_for(struct zone_search *search, const struct node_info *info)
 {
     uint32_t topologies = 0;
     for (size_t i = 0; i < search->topology_count; i++)
@@ -142,7 +142,7 @@ static struct zone *zone_for(struct zone_search *search, const struct node_info 
     if (search->zone_count == MOST_GROUPS)
         return NULL;
     struct simulation *sim = search->sim;
-    struct zone *zone = &search->zones[search->zone_count++];
+    struct zone_state *zone = &search->zones[search->zone_count++];
     size_t old_pods = (size_t)search->controller->old_pods;
     zone->topologies = topologies;
     zone->stand_in.domains = NEW_ARRAY(sim->arena, struct domain *, sim->constraints.count);
@@ -157,7 +157,7 @@ static struct zone *zone_for(struct zone_search *search, const struct node_info 
 
 /* For each number of stops in the zone, the worst and the best way to share them between this node and the
  * others. */
-static void add_node_slots(struct zone_search *search, struct zone *zone, struct node_info *info,
+static void add_node_slots(struct zone_search *search, struct zone_state *zone, struct node_info *info,
                            int64_t here)
 {
     for (int64_t stopped = zone->old_pods + here; stopped >= 0; stopped--) {
@@ -180,7 +180,7 @@ static void add_ordered_stops(struct zone_search *search)
         if (step->type != STEP_STOP)
             continue;
         struct node_info *info = step->existing->info;
-        struct zone *zone = search->zone_of[info->place];
+        struct zone_state *zone = search->zone_of[info->place];
         int64_t before = stopped[info->place]++, at = zone->old_pods++;
         zone->fewest[at + 1] = zone->fewest[at] + node_slots(search, info, before + 1, false) -
                                node_slots(search, info, before, false);
@@ -192,7 +192,7 @@ static void add_ordered_stops(struct zone_search *search)
 static bool add_nodes(struct zone_search *search)
 {
     struct simulation *sim = search->sim;
-    search->zone_of = NEW_ARRAY(sim->arena, struct zone *, sim->node_infos.count);
+    search->zone_of = NEW_ARRAY(sim->arena, struct zone_state *, sim->node_infos.count);
     search->old_pods_hash = NEW_ARRAY(sim->arena, uint64_t, sim->node_infos.count);
     /* Nodes without old pods come first, while each zone's table has a single entry to update. */
     for (int with_old_pods = 0; with_old_pods < 2; with_old_pods++)
@@ -201,7 +201,8 @@ static bool add_nodes(struct zone_search *search)
             int64_t here = search->controller->in_steps ? 0 : old_pods_on(search, info);
             if ((here > 0) != with_old_pods)
                 continue;
-            struct zone *zone = info->state && sim->evaluation->work >= 0 ? zone_for(search, info) : NULL;
+            struct zone_state *zone =
+                info->state && sim->evaluation->work >= 0 ? zone_for(search, info) : NULL;
             if (!zone)
                 return false;
             search->zone_of[info->place] = zone;
@@ -268,13 +269,13 @@ static bool emptiest_zone_has_room(const struct zone_search *search)
                          controller->keep + controller_starts(controller) - 1);
     int64_t others = spread->total;
     size_t domains = 0;
-    for (const struct zone *zone = search->zones; zone < search->zones + search->zone_count; zone++) {
+    for (const struct zone_state *zone = search->zones; zone < search->zones + search->zone_count; zone++) {
         others -= zone->stand_in.domains[spread->index] ? zone->old_pods : 0;
         domains += zone->stand_in.domains[spread->index] != NULL;
     }
     if (domains == 0 || domains < spread->domains.count)
         return false;
-    for (const struct zone *zone = search->zones; zone < search->zones + search->zone_count; zone++) {
+    for (const struct zone_state *zone = search->zones; zone < search->zones + search->zone_count; zone++) {
         const struct domain *domain = zone->stand_in.domains[spread->index];
         for (int64_t stopped = 0; domain && stopped <= zone->old_pods; stopped++)
             if (domain->count - stopped + zone->fewest[stopped] <= (others + held) / (int64_t)domains)
@@ -334,7 +335,7 @@ uint64_t zone_search_state(const struct zone_search *search)
     return search->placement_matters ? 0 : hash_mix(counts_hash(search), search->stops_hash) | 1;
 }
 
-static bool zone_is_allowed(const struct zone_search *search, const struct zone *zone,
+static bool zone_is_allowed(const struct zone_search *search, const struct zone_state *zone,
                             const struct volume_topology *topology)
 {
     FOR_EACH (constraint, search->controller->pod_set->obeys)
@@ -358,11 +359,11 @@ static bool reaches_after(struct zone_search *search, struct move move, int64_t 
 static bool reaches_by_stop(struct zone_search *search)
 {
     const struct controller *controller = search->controller;
-    const struct zone *only =
+    const struct zone_state *only =
         controller->in_steps
             ? search->zone_of[controller->steps.items[controller->step].existing->info->place]
             : NULL;
-    for (struct zone *zone = search->zones; zone < search->zones + search->zone_count; zone++)
+    for (struct zone_state *zone = search->zones; zone < search->zones + search->zone_count; zone++)
         if (zone->stopped < zone->old_pods && (!only || zone == only) &&
             reaches_after(search, (struct move){MOVE_STOP, .existing = &zone->old_pod, .count = 1},
                           &zone->stopped))
@@ -381,7 +382,8 @@ static bool reaches_by_any_move(struct zone_search *search)
         return false;
     struct next_pod next = controller_next_pod(controller);
     bool creatable = next.pod_set && (next.exists || pod_is_admitted(search->sim, next.pod_set));
-    for (struct zone *zone = search->zones; creatable && zone < search->zones + search->zone_count; zone++) {
+    for (struct zone_state *zone = search->zones; creatable && zone < search->zones + search->zone_count;
+         zone++) {
         if (zone->placed >= zone->most[zone->stopped] || !zone_is_allowed(search, zone, next.topology))
             continue;
         may_be_stuck = may_be_stuck && zone->placed >= zone->fewest[zone->stopped];
