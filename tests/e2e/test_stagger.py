@@ -236,8 +236,8 @@ def test_a_queue_that_cannot_be_used_admits(cluster, serve):
     store('{"version":1,"waiting":[')
     assert create(server, app("web"))["allowed"]
     assert wait_of(create(server, app("worker"))) <= 100
-    with cluster.plane.api_server.stopped():
-        assert "admitted without a turn" in create(server, app("cron"))["warnings"][0]
+    cluster.plane.api_server.stop()
+    assert "admitted without a turn" in create(server, app("cron"))["warnings"][0]
 
 
 def test_malformed_annotations_are_quoted_and_ignored(cluster, serve):

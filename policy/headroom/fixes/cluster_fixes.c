@@ -129,6 +129,8 @@ void fixes_find(struct evaluation *evaluation, const struct scenario *scenario, 
     struct fix_search search = {evaluation, evaluation->arena, finding,
                                 *scenario,  &changes[subject], changes[subject].change.desired};
     search.scenario.changes.items = changes;
+    search.scenario.tries_fix = true;
+
     bool out_of_budget = false;
     for (size_t i = 0; i < COUNT_OF(OFFERS); i++) {
         evaluation_allow(evaluation, SHARE_OF_BUDGET);

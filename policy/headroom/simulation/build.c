@@ -224,10 +224,8 @@ void sim_check_affordable(struct simulation *sim, int64_t steps)
 {
     enum { SMALL_SIMULATION = 10000 };
     int64_t left = sim->evaluation->work - steps;
-    if (left < 0 && sim->work_at_start - left > SMALL_SIMULATION) {
-        sim->abandoned = true;
-        evaluation_forfeit(sim->evaluation);
-    }
+    if (left < 0 && sim->work_at_start - left > SMALL_SIMULATION)
+        sim_abandon(sim);
 }
 
 struct simulation *sim_new(struct evaluation *evaluation, const struct scenario *scenario,

@@ -17,7 +17,9 @@ static void add_reachable_node(struct simulation *sim, const struct pod_set *pod
 /* Makes a node_info for each node that the pods could use. No other node needs one. */
 static void add_reachable_nodes(struct simulation *sim, const struct pod_set *pod_set, bool wanted)
 {
+    enum { MOST_FOR_A_FIX = 200 };
     const struct cluster *cluster = sim->evidence->cluster;
+    size_t known = sim->node_infos.count;
     sim_check_affordable(sim, (int64_t)cluster->nodes.count / 4);
     if (sim_gives_up(sim))
         return;
@@ -26,8 +28,13 @@ static void add_reachable_nodes(struct simulation *sim, const struct pod_set *po
         if ((*info)->existing_pods.count > 0)
             add_reachable_node(sim, pod_set, (*info)->state, wanted);
     for (size_t i = 0;
-         (i = sim_skip_full_nodes(sim, pod_set->need, i)) < cluster->nodes.count && !sim_gives_up(sim); i++)
+         (i = sim_skip_full_nodes(sim, pod_set->need, i)) < cluster->nodes.count && !sim_gives_up(sim); i++) {
         add_reachable_node(sim, pod_set, cluster->nodes.items[i], wanted);
+        /* No search gets through a competitor's choices among so many nodes. */
+        if (sim->scenario->tries_fix && pod_set->controller->role > ROLE_SAME_RELEASE &&
+            sim->node_infos.count > known + MOST_FOR_A_FIX)
+            sim_abandon(sim);
+    }
 }
 
 static bool could_land(struct simulation *sim, const struct pod_set *pod_set, bool anywhere)

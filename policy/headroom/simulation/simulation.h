@@ -33,6 +33,8 @@ struct scenario {
     change_list changes;
     unsigned assumptions;
     bool no_preemption;
+    bool tries_fix; /* it is one of dozens of tries, so a large simulation is given up early */
+
     bool nodes_unknown; /* something unmodelled places the pods, so only quotas and claims can stop them */
     struct what_if what_if;
     const struct supply *supply; /* optional: saves finding it again for each question */

@@ -246,6 +246,12 @@ static inline bool sim_gives_up(struct simulation *sim)
 {
     return sim->abandoned = sim->abandoned || evaluation_exhausted(sim->evaluation);
 }
+/* Ends the searches of the present allowance too, since the next would be as large. */
+static inline void sim_abandon(struct simulation *sim)
+{
+    sim->abandoned = true;
+    evaluation_forfeit(sim->evaluation);
+}
 /* Gives up a large simulation if building it, with these further steps, leaves none to search it. */
 void sim_check_affordable(struct simulation *sim, int64_t steps);
 /* Whether the pod is on its way out, and whether a judged pod could preempt it. */
