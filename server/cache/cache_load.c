@@ -5,7 +5,8 @@
 #include "server/cache/progress.h"
 #include "server/cache/snapshot.h"
 #include "server/codec/decode.h"
-#include "server/document/documents.h"
+
+#include "server/cache/dump_folders.h"
 #include "server/document/text_input.h"
 
 struct snapshot_load {
@@ -13,7 +14,10 @@ struct snapshot_load {
     struct progress progress;
     kind_set unreadable;
     bool has_content;
+    size_t
+        dumped_namespaces; /* by `kubectl cluster-info dump`, which lists ReplicationControllers for each */
     size_t misspelt;
+
     struct error first_misspelt;
 };
 
@@ -73,6 +77,7 @@ static bool load_list(void *context, const struct json *list, struct error *erro
     struct cache *cache = load->cache;
     const struct json *annotations = json_at(list, "metadata.annotations");
     load->has_content = true;
+    load->dumped_namespaces += text_equal(json_get_string(list, "kind"), "ReplicationControllerList");
     load->unreadable |= kinds_named(json_get_string(annotations, SNAPSHOT_UNREADABLE_KEY));
     cache->recorded |= kinds_named(json_get_string(annotations, SNAPSHOT_KINDS_KEY));
 
@@ -105,20 +110,40 @@ static bool load_list(void *context, const struct json *list, struct error *erro
     return true;
 }
 
+/* Every cluster has four namespaces. Without --all-namespaces kubectl dumps two, and the nodes look empty. */
+static void warn_of_partial_dump(struct snapshot_load *load, const char *name)
+{
+    enum { SYSTEM_NAMESPACES = 4 };
+    bool lacks_pods = load->dumped_namespaces < SYSTEM_NAMESPACES;
+    if (lacks_pods)
+        load->unreadable |= KIND_BIT(KIND_POD);
+    log_write(
+        LOG_WARNING,
+        "%s is from `kubectl cluster-info dump`, which leaves out %s. For a whole dump, run `berth snapshot` "
+        "or: %s",
+        name,
+        lacks_pods ? "most namespaces unless it is given --all-namespaces"
+                   : "quotas, StatefulSets, classes and volumes",
+        snapshot_kubectl_command().text);
+}
+
 struct cache *cache_load(const char *path, struct error *error)
 {
     struct snapshot_load load = {.cache = cache_new(NULL, error), .progress = progress_start()};
     if (!load.cache)
         return NULL;
     struct document_visitor visitor = {.object = load_object, .list = load_list, .context = &load};
-    bool ok = documents_read(path, &visitor, error) &&
+    bool ok = dump_read(path, &visitor, &load.unreadable, error) &&
               (load.has_content || error_set(error, "%s: the snapshot is empty", text_input_name(path)));
     progress_clear(&load.progress);
     if (!ok) {
         cache_free(load.cache);
         return NULL;
     }
+    if (load.dumped_namespaces)
+        warn_of_partial_dump(&load, text_input_name(path));
     if (load.misspelt)
+
         log_write(LOG_WARNING, "%s: leaving out %zu object%s whose kind looks misspelt, first %s",
                   text_input_name(path), load.misspelt, plural((int64_t)load.misspelt),
                   load.first_misspelt.text);

@@ -127,3 +127,14 @@ bool snapshot_write(struct kube *kube, const char *nodes_record, FILE *output, s
     buffer_free(&saving.read);
     return ok;
 }
+
+struct kubectl_command snapshot_kubectl_command(void)
+{
+    CLEANUP(buffer_free) struct buffer kinds = {0};
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (!KINDS[kind].optional && !KINDS[kind].only_name)
+            buffer_printf(&kinds, "%s%s", kinds.length ? "," : "", KINDS[kind].plural);
+    struct kubectl_command command;
+    snprintf(command.text, sizeof command.text, "kubectl get %s -A -o json", buffer_text(&kinds));
+    return command;
+}

@@ -19,3 +19,9 @@
  * nobody can take it for a snapshot.
  */
 bool snapshot_write(struct kube *kube, const char *nodes_record, FILE *output, struct error *error) MUST_USE;
+
+/* The kubectl command that lists what a snapshot has, but for the kinds that a cluster may not serve. */
+struct kubectl_command {
+    char text[640];
+};
+struct kubectl_command snapshot_kubectl_command(void);

@@ -1,5 +1,6 @@
 #include "server/cli/source.h"
 
+#include "server/cache/snapshot.h"
 #include "server/records/nodes_record.h"
 
 #define LEASE_TIMEOUT_MS (10 * SECOND_MS)
@@ -74,8 +75,9 @@ bool source_read(struct source *source, struct config *config, struct error *err
     cache_read(source->cache, (struct age_limits){config->live_max_age_ms, config->saved_max_age_ms},
                &source->view);
     if (source->snapshot && !has_pods(source->view.evidence.cluster))
-        log_write(LOG_WARNING, "the snapshot %s has no pods, so every node counts as empty",
-                  source->snapshot);
+        log_write(LOG_WARNING,
+                  "the snapshot %s has no pods, so every node counts as empty. For a whole dump, run: %s",
+                  source->snapshot, snapshot_kubectl_command().text);
     return true;
 }
 

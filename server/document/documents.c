@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "server/base/spill.h"
+#include "server/document/dump_logs.h"
 #include "server/document/json_stream.h"
 #include "server/document/tree.h"
 #include "server/document/writer.h"
@@ -43,7 +44,12 @@ static bool read_stream(FILE *file, const struct stream_sink *sink, struct error
         return false;
     if (looks_like_json(buffer_text(&input.chunk))) {
         CLEANUP(json_stream_free) struct json_stream stream = {.sink = sink, .position = FIRST_POSITION};
+        struct dump_logs logs = {0};
+        bool has_logs = dump_has_logs(buffer_text(&input.chunk));
         while (input.chunk.length) {
+            if (has_logs)
+                dump_blank_logs(&logs, input.chunk.bytes, input.chunk.length);
+
             if (!json_stream_feed(&stream, input.chunk.bytes, input.chunk.length, &input.used, error))
                 return false;
             if (input.used < input.chunk.length)
