@@ -2,7 +2,7 @@
 
 #include "policy/headroom/forecast.h"
 
-enum { SHARE_OF_BUDGET = 4, MOST_LIMITS_TRIED = 2 };
+enum { SHARE_OF_BUDGET = 4 };
 
 /* Pods that are Pending now will get nodes too, and use up the same limits. */
 static struct scenario as_it_grows(const struct scenario *scenario)
@@ -76,55 +76,4 @@ struct growth forecast_growth(struct evaluation *evaluation, const struct scenar
     return (struct growth){forecast == FORECAST_STALLS && growing.launches->incomplete ? FORECAST_NONE
                                                                                        : forecast,
                            growing.launches};
-}
-
-static bool offer_limit_of(struct evaluation *evaluation, const struct scenario *scenario, size_t index,
-                           struct finding *finding)
-{
-    struct supply lifted = *scenario->supply;
-    lifted.sources.items = NEW_ARRAY(evaluation->arena, struct node_source, lifted.sources.count);
-    memcpy(lifted.sources.items, scenario->supply->sources.items,
-           lifted.sources.count * sizeof *lifted.sources.items);
-    const struct node_source *present = &scenario->supply->sources.items[index];
-    struct node_source *source = &lifted.sources.items[index];
-    struct scenario raised = *scenario;
-    raised.supply = &lifted;
-    for (enum cost cost = 0; cost < COST_IN_FLIGHT; cost++)
-        source->room[cost] = AMOUNT_LIMIT;
-    struct growth growth = forecast_growth(evaluation, &raised);
-    if (growth.forecast != FORECAST_COMPLETES)
-        return false;
-    struct fix fix = {FIX_NODE_LIMIT, .pool = source->name,
-                      .setting = !source->pool             ? "the maximum size of node group"
-                                 : source->pool->is_static ? "the replicas of NodePool"
-                                                           : "the limits of NodePool"};
-    for (enum cost cost = 0; cost < COST_IN_FLIGHT; cost++) {
-        int64_t spent = growth.launches->most_spent[index][cost];
-        source->room[cost] = max64(spent, present->room[cost]);
-        if (spent > 0 && spent > present->room[cost])
-            APPEND(evaluation->arena, fix.amounts, {NULL, COST_NAMES[cost], source->used[cost] + spent});
-    }
-    if (fix.amounts.count == 0 || forecast_growth(evaluation, &raised).forecast != FORECAST_COMPLETES)
-        return false;
-    if (!source->pool || source->pool->is_static) {
-        fix.count = source->used[COST_NODES] + source->room[COST_NODES];
-        fix.amounts.count = 0;
-    }
-    APPEND(evaluation->arena, finding->fixes, fix);
-    return true;
-}
-
-void offer_node_limit(struct evaluation *evaluation, const struct scenario *scenario, struct finding *finding)
-{
-    if (finding->stall->namespace_limit && finding->stall->type != STALL_UNSCHEDULABLE)
-        return;
-    offer_vector offers = judged_offers(evaluation, scenario);
-    for (size_t i = 0, tried = 0; i < offers.count && tried < MOST_LIMITS_TRIED; i++) {
-        enum obstacle_type type = offers.items[i].obstacle.type;
-        if (type != OBSTACLE_LIMIT && type != OBSTACLE_STATIC && type != OBSTACLE_MAX_SIZE)
-            continue;
-        tried++;
-        if (offer_limit_of(evaluation, scenario, i, finding))
-            return;
-    }
 }

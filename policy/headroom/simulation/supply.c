@@ -1,18 +1,21 @@
 /* The simulation's view of the supply of nodes: which pods may get a new node, and how many of them. */
 #include "policy/headroom/simulation/state.h"
 
-enum { WORK_PER_SOURCE = 40, MOST_DEMANDS = 32 };
+enum { WORK_PER_SOURCE = 40, WORK_PER_PLAN = 400, MOST_DEMANDS = 32 };
 
-const struct supply *headroom_supply(const struct evidence *evidence, const struct headroom_rules *rules, struct arena *arena)
+const struct supply *headroom_supply(const struct evidence *evidence, const struct headroom_rules *rules,
+                                     struct arena *arena)
 {
-const struct object *status = rules->autoscaler_status.name ? &rules->autoscaler_status : NULL;
-return supply_find(evidence, (struct supply_rules){&rules->autoscaled_nodes, &rules->expected, status, rules->fixed_nodes}, arena);
+    const struct object *status = rules->autoscaler_status.name ? &rules->autoscaler_status : NULL;
+    return supply_find(
+        evidence,
+        (struct supply_rules){&rules->autoscaled_nodes, &rules->expected, status, rules->fixed_nodes}, arena);
 }
 
 const struct supply *supply_of(struct evaluation *evaluation)
 {
     const struct supply *supply = headroom_supply(evaluation->evidence, evaluation->rules, evaluation->arena);
-if (supply->sources.count > 0)
+    if (supply->sources.count > 0)
         charge_work(evaluation, (int64_t)evaluation->evidence->cluster->nodes.count);
     return supply;
 }
@@ -53,7 +56,9 @@ static offer_vector offers_to(struct simulation *sim, const struct pod_set *pod_
     FOR_EACH (offer, offers) {
         charge_work(sim->evaluation,
                     WORK_PER_SOURCE + work_for_breadth(demand.spec, demand.spec->breadth) +
-                        (outlook == OUTLOOK_POSSIBLE ? 0 : (int64_t)offer->source->members.count));
+                        (outlook == OUTLOOK_POSSIBLE
+                             ? 0
+                             : WORK_PER_PLAN + WORK_PER_FILTERING * (int64_t)offer->source->members.count));
         if (offer->pods[outlook] > 0)
             APPEND(sim->arena, open, *offer);
     }

@@ -42,6 +42,11 @@ struct node node_once_started(const struct node_source *source, const struct nod
     return started;
 }
 
+bool is_barred_until_started(const struct node_source *source, const struct node *node, struct arena *arena)
+{
+    return !node->ready || node_once_started(source, node, arena).taints.count < node->taints.count;
+}
+
 bool node_suits(const struct node *node, const struct demand *demand)
 {
     for (size_t i = 0; i < COUNT_OF(demand->topologies); i++)

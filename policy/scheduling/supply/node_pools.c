@@ -31,8 +31,9 @@ static void add_member(struct node_source *source, const struct node_state *stat
     if (node->metadata.deleting)
         return;
     APPEND(arena, source->members, state);
-    if (!node->cordoned && !label_value(node->metadata.labels, "karpenter.sh/initialized") &&
-        (!node->ready || node_once_started(source, node, arena).taints.count < node->taints.count))
+    label_set labels = node->metadata.labels;
+    if (!node->cordoned && !label_value(labels, "karpenter.sh/initialized") &&
+        (label_value(labels, "karpenter.sh/registered") || is_barred_until_started(source, node, arena)))
         APPEND(arena, source->starting, state);
 }
 

@@ -1,6 +1,7 @@
 /* The nodes that Karpenter will probably launch from a pool. No API lists instance types, so sizes are
  * estimated. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "policy/scheduling/supply/requirements.h"
 #include "policy/scheduling/supply/sources.h"
@@ -11,6 +12,7 @@ enum {
     RESERVED_MEMORY_PERCENT = 10,
     USUAL_POD_LIMIT = 110,
     MOST_DOMAINS = 8,
+    MOST_LISTED_SIZES = 64,
     MOST_SIZES_PLANNED = 8
 };
 
@@ -68,23 +70,38 @@ static node_plan sampled_sizes(const struct offering *offering, struct planned_n
     return sizes;
 }
 
+typedef VECTOR(int64_t) core_counts;
+
+/* Those that the requirements list, or else the usual ones that they allow. */
+static core_counts allowed_cores(requirement_vector requirements, struct arena *arena)
+{
+    static const int64_t USUAL[] = {1, 2, 4, 8, 12, 16, 24, 32, 36, 48, 64, 72, 96, 128, 192};
+    const char *key = size_key(requirements, RESOURCE_CPU);
+    text_vector listed = {0};
+    core_counts cores = {0};
+    if (key && listed_values(requirements, key, &listed, arena)) {
+        for (size_t i = 0; i < listed.count && i < MOST_LISTED_SIZES; i++)
+            APPEND(arena, cores, max64(0, min64(strtoll(listed.items[i], NULL, 10), INT16_MAX)));
+        return cores;
+    }
+    for (size_t i = 0; i < COUNT_OF(USUAL); i++)
+        if (!key || requirements_allow(requirements, key, arena_printf(arena, "%" PRId64, USUAL[i])))
+            APPEND(arena, cores, USUAL[i]);
+    return cores;
+}
+
 static node_plan usual_sizes(const struct offering *offering, struct planned_nodes blank,
                              requirement_vector requirements)
 {
-    static const int64_t CORES[] = {1, 2, 4, 8, 12, 16, 24, 32, 36, 48, 64, 72, 96, 128, 192};
     static const int64_t GIB_PER_CORE[] = {2, 4, 8, 16};
-    const char *key = size_key(requirements, RESOURCE_CPU);
     int64_t most_memory = largest_capacity(requirements, RESOURCE_MEMORY, offering->arena);
+    core_counts allowed = allowed_cores(requirements, offering->arena);
     node_plan sizes = {0};
-    for (size_t i = 0; i < COUNT_OF(CORES); i++) {
-        if (key &&
-            !requirements_allow(requirements, key, arena_printf(offering->arena, "%" PRId64, CORES[i])))
-            continue;
+    FOR_EACH (cores, allowed)
         for (size_t ratio = 0; ratio < COUNT_OF(GIB_PER_CORE); ratio++)
             APPEND(offering->arena, sizes,
-                   of_capacity(offering, blank, CORES[i] * 1000,
-                               min64(most_memory, CORES[i] * GIB_PER_CORE[ratio] * GIB)));
-    }
+                   of_capacity(offering, blank, *cores * 1000,
+                               min64(most_memory, *cores * GIB_PER_CORE[ratio] * GIB)));
     return sizes;
 }
 
@@ -229,6 +246,12 @@ static bool plan_by_domain(struct offering *offering, struct pool_match match, b
         if (value && !text_listed(text_list_of(domains), value))
             APPEND(offering->arena, domains, value);
     }
+    /* Pods that spread need smaller nodes, one in each domain. */
+    const struct demand *whole = offering->demand;
+    struct demand share = *whole;
+    if (whole->spec->spread.count > 0 && domains.count > 0)
+        share.at_once = (whole->at_once - 1) / (int64_t)domains.count + 1;
+    offering->demand = &share;
     size_t planned = 0;
     for (size_t i = 0; i < domains.count && planned < MOST_DOMAINS; i++) {
         struct pool_match there =
@@ -238,6 +261,7 @@ static bool plan_by_domain(struct offering *offering, struct pool_match match, b
         if (!there.conflict)
             plan_for_labels(offering, there.requirements, launches);
     }
+    offering->demand = whole;
     if (planned == 0)
         plan_for_labels(offering, match.requirements, launches);
     return open;

@@ -25,6 +25,7 @@ void plan_pool_nodes(struct offering *offering);
 bool taint_is_transient(const struct taint *taint);
 /* The member as it will be once it has started. */
 struct node node_once_started(const struct node_source *source, const struct node *node, struct arena *arena);
+bool is_barred_until_started(const struct node_source *source, const struct node *node, struct arena *arena);
 /* Whether the node passes the filters that read only the pod, its volumes and the node. */
 bool node_suits(const struct node *node, const struct demand *demand);
 /* How many of the pods fit in `free` and the node's extended resources. */

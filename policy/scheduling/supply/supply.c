@@ -14,8 +14,7 @@ struct supply *supply_find(const struct evidence *evidence, struct supply_rules 
     const struct cluster *cluster = evidence->cluster;
     const int64_t *marked = cluster->marks.nodes;
     struct supply *supply = NEW(arena, struct supply);
-    *supply = (struct supply){evidence, rules,
-                              .absent = absent_nodes(evidence, rules.expected, arena)};
+    *supply = (struct supply){evidence, rules, .absent = absent_nodes(evidence, rules.expected, arena)};
     add_opaque(supply, SOURCE_EXPECTED, supply->absent.count > 0, arena);
     if (rules.fixed_nodes)
         return supply;
@@ -37,7 +36,8 @@ struct supply *supply_find(const struct evidence *evidence, struct supply_rules 
 
 bool supply_may_be_hidden(const struct supply *supply)
 {
-return supply->sources.count == 0 && !supply->rules.fixed_nodes && supply->evidence->cluster->marks.nodes[MARK_CLOUD];
+    return supply->sources.count == 0 && !supply->rules.fixed_nodes &&
+           supply->evidence->cluster->marks.nodes[MARK_CLOUD];
 }
 
 bool autoscaler_is_present(const struct evidence *evidence)
@@ -117,6 +117,15 @@ static void make_offer(struct offering *offering)
     }
 }
 
+/* A kubelet or a device plugin reports a resource some time after the node has registered. */
+static bool lacks_resource(const struct node *node, const struct pod_spec *spec)
+{
+    FOR_EACH (extended, spec->request.extended)
+        if (extended->units > 0 && usage_of(&node->allocatable, extended->name) == 0)
+            return true;
+    return node->allocatable.core[RESOURCE_PODS] == 0;
+}
+
 /* Such a node is there already, so it may suit a pod that its pool no longer would, or one that names it. */
 static void offer_starting_nodes(struct offering *offering)
 {
@@ -128,11 +137,14 @@ static void offer_starting_nodes(struct offering *offering)
         struct planned_nodes planned = {offering->source,
                                         node_once_started(offering->source, state->node, offering->arena),
                                         .count = 1, .exists = true};
-        if (!node_suits(&planned.node, offering->demand) || !empty_node_takes(planned.node, spec, NULL))
+        bool unreported = lacks_resource(state->node, spec);
+        if (!(unreported || is_barred_until_started(offering->source, state->node, offering->arena)) ||
+            !node_suits(&planned.node, offering->demand) || !empty_node_takes(planned.node, spec, NULL))
             continue;
         offer->pods[OUTLOOK_POSSIBLE] = AMOUNT_LIMIT;
         int64_t created_ms = state->node->metadata.created_ms;
-        if (created_ms && offering->supply->evidence->now_ms - created_ms > LONGEST_START_MS) {
+        if (unreported ||
+            (created_ms && offering->supply->evidence->now_ms - created_ms > LONGEST_START_MS)) {
             offer->pods[OUTLOOK_UNKNOWN] = AMOUNT_LIMIT;
             continue;
         }

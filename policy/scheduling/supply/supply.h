@@ -62,7 +62,7 @@ struct node_source {
     const char *name; /* of its pool or group, or NULL */
     const struct node_pool *pool;
     const struct scaling_group *group;
-    node_state_vector members, starting; /* its nodes, and those of them that take no pod yet */
+    node_state_vector members, starting; /* its nodes, and those that have yet to finish starting */
     int64_t used[COSTS], room[COSTS];    /* room is AMOUNT_LIMIT where there is no limit */
     struct obstacle obstacle;            /* one that holds for any pod */
     bool opaque;                         /* the API does not show what it would add */
@@ -73,13 +73,13 @@ struct supply_rules {
     const struct selector *autoscaled_nodes;
     const struct expected_nodes *expected;
     const struct object *status; /* NULL unless the configuration names one */
-bool fixed_nodes;
+    bool fixed_nodes;
 };
 
 struct supply {
     const struct evidence *evidence;
     struct supply_rules rules;
-expected_node_vector absent;
+    expected_node_vector absent;
     VECTOR(struct node_source) sources; /* in the order in which they would be tried */
 };
 

@@ -280,9 +280,72 @@ TEST(a_cluster_without_nodes_that_can_grow_is_never_refused)
     assert_contains(said(api), "the cluster has no nodes yet");
 }
 
+TEST(a_node_that_has_yet_to_report_its_devices_may_have_them)
+{
+    struct workload *api = crowded(1, "example.com/gpu=1", &spec);
+    struct node_pool *pool = add_pool("general", NULL);
+    pool->limits = amounts("example.com/gpu=1");
+    pool->used = amounts("example.com/gpu=1,nodes=1");
+    pool->never_consolidates = true;
+    struct node *member = add_member("m1", "cpu=4");
+    EXTEND(member->metadata.labels, {"karpenter.sh/registered", "true"});
+    assert_string_equal(answer(api), MAY_COME);
+    EXTEND(member->metadata.labels, {"karpenter.sh/initialized", "true"});
+    assert_int_equal(judged(api).verdict, VERDICT_STALLS);
+    pool->limits = amounts("example.com/gpu=2");
+    assert_string_equal(answer(api), WILL_COME);
+}
+
+TEST(a_pool_may_list_unusual_sizes)
+{
+    struct workload *api = crowded(1, "cpu=5", &spec);
+    add_pool("general", CPU_KEY " in (6)");
+    assert_string_equal(answer(api), WILL_COME);
+}
+
+TEST(a_rollout_that_empties_a_member_may_free_the_limit)
+{
+    crowded(1, "cpu=3", &spec);
+    struct node_pool *pool = add_pool("general", NULL);
+    pool->limits = amounts("cpu=4");
+    pool->used = amounts("cpu=4,nodes=2");
+    add_member("m1", "cpu=1900m");
+    add_member("m2", "cpu=1900m");
+    struct workload *api = revised(add_running(KIND_DEPLOYMENT, "api", asking("cpu=1"), "m1 m2"), spec);
+    api->replicas = 1;
+    api->strategy = STRATEGY_RECREATE;
+    assert_string_equal(answer(api), MAY_COME);
+    pool->never_consolidates = true;
+    assert_string_equal(answer(api), NO_ROOM);
+}
+
+TEST(the_limit_offered_is_no_higher_than_needed)
+{
+    struct workload *api = crowded(10, "cpu=1500m", &spec);
+    add_pool("general", NULL)->limits = amounts("cpu=4");
+    assert_contains(said(api), "raise the limits of NodePool general to 16 cpu");
+    api->replicas = 11;
+    assert_contains(said(api), "raise the limits of NodePool general to 18 cpu");
+}
+
+TEST(pods_that_spread_share_the_limit_among_zones)
+{
+    struct workload *api = crowded(6, "cpu=900m", &spec);
+    add_pool("general", ZONE " in (east,west,north)")->limits = amounts("cpu=8");
+    EXTEND(spec->spread, spread_on(ZONE, "app=api"));
+    assert_contains(said(api), "will probably add about 3 nodes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        POLICY_TEST(the_limit_offered_is_no_higher_than_needed),
+        POLICY_TEST(pods_that_spread_share_the_limit_among_zones),
+
+        POLICY_TEST(a_node_that_has_yet_to_report_its_devices_may_have_them),
+        POLICY_TEST(a_pool_may_list_unusual_sizes),
+        POLICY_TEST(a_rollout_that_empties_a_member_may_free_the_limit),
+
         POLICY_TEST(a_label_is_ruled_out_only_where_no_provider_could_set_it),
         POLICY_TEST(a_label_on_a_member_may_come_again),
         POLICY_TEST(the_state_of_a_pool),
