@@ -2,7 +2,8 @@
  * is certain. */
 #include "policy/headroom/growth.h"
 
-enum { MOST_LIMITS_TRIED = 2, CORE = 1000 };
+#define CORE INT64_C(1000)
+enum { MOST_LIMITS_TRIED = 2 };
 
 /* One source with other limits than it has. */
 struct limit_search {

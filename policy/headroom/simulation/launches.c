@@ -113,9 +113,12 @@ bool awaits_launch(const struct launches *launches, const struct node_state *sta
     return launch && !launch->launched;
 }
 
-bool launch_is_affordable(const struct launches *launches, const struct node_state *state)
+bool launches_sooner(const struct launches *launches, const struct node_state *state,
+                     const struct node_state *other)
 {
     const struct launch *launch = launch_of(launches, state);
+    if (!launch || (other && other->index < state->index))
+        return false;
     const struct planned_nodes *planned = launch->planned;
     for (enum cost cost = 0; cost < COSTS; cost++)
         if (planned->cost[cost] > 0 &&

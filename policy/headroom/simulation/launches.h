@@ -38,4 +38,6 @@ void launches_finish_play(struct launches *launches);
 bool awaits_launch(const struct launches *launches, const struct node_state *state);
 void launches_note_bind(struct launches *launches, const struct node_state *state, bool judged);
 
-bool launch_is_affordable(const struct launches *launches, const struct node_state *state);
+/* Whether its source can afford the node, and would launch it before `other`, which may be NULL. */
+bool launches_sooner(const struct launches *launches, const struct node_state *state,
+                     const struct node_state *other);

@@ -68,8 +68,7 @@ static bool bind_one(struct play *play, size_t index, enum move_phase phase)
         const struct node_state *state = move.info->state;
         if (!awaits_launch(launches, state))
             *(state ? &binds[count++] : &on_new_node) = move;
-        else if ((!on_new_node.info || state->index < on_new_node.info->state->index) &&
-                 launch_is_affordable(launches, state))
+        else if (launches_sooner(launches, state, on_new_node.info ? on_new_node.info->state : NULL))
             on_new_node = move;
     }
     if (count == SCORED_NODES)
