@@ -79,9 +79,28 @@ static size_t on_header(char *line, size_t size, size_t count, void *context)
     return length;
 }
 
+static void fail_for_lack_of(struct curl_call *call, const char *what)
+{
+    const curl_version_info_data *library = curl_version_info(CURLVERSION_NOW);
+    if (!call->error_written)
+        error_set(call->error, "libcurl %s with %s does not support %s: use one that is built with OpenSSL",
+                  library->version, library->ssl_version ? library->ssl_version : "no TLS", what);
+    call->error_written = true;
+}
+
+static void check_option(struct curl_call *call, const char *name, CURLcode result)
+{
+    if (result == CURLE_OUT_OF_MEMORY)
+        call->out_of_memory = true;
+    else if (result == CURLE_NOT_BUILT_IN || result == CURLE_UNKNOWN_OPTION)
+        fail_for_lack_of(call, name);
+    else if (result != CURLE_OK && !call->error_written)
+        call->error_written =
+            !error_set(call->error, "libcurl rejects %s: %s", name, curl_easy_strerror(result));
+}
+
 /* An option that libcurl rejects must fail the call: it may be the one that sets the CA. */
-#define SET(call, option, value)                                                                             \
-    ((call)->out_of_memory |= curl_easy_setopt((call)->easy, option, value) != CURLE_OK)
+#define SET(call, option, value) check_option(call, #option, curl_easy_setopt((call)->easy, option, value))
 
 static void add_line(struct curl_call *call, struct curl_slist **list, const char *start, const char *rest)
 {
@@ -114,11 +133,28 @@ static void set_security(struct curl_call *call, const struct access *access,
     if (ca.len)
         SET(call, CURLOPT_CAINFO_BLOB, &ca);
     if (certificate.len) {
+        /* With GnuTLS, libcurl accepts these two options and then sends no certificate. */
+        const char *tls = curl_version_info(CURLVERSION_NOW)->ssl_version;
+        if (tls && text_starts_with(tls, "GnuTLS"))
+            fail_for_lack_of(call, "client certificates from memory");
         SET(call, CURLOPT_SSLCERT_BLOB, &certificate);
         SET(call, CURLOPT_SSLKEY_BLOB, &key);
     }
     if (credentials->token.length)
         add_line(call, &call->headers, "Authorization: Bearer ", buffer_text(&credentials->token));
+}
+
+/* For kubectl a socks5 proxy resolves the server's name, which libcurl calls socks5h. */
+static void set_proxy(struct curl_call *call, const char *proxy)
+{
+    static const char SOCKS[] = "socks5://";
+    CLEANUP(secret_free) struct buffer url = {0};
+    if (proxy && strncasecmp(proxy, SOCKS, strlen(SOCKS)) == 0) {
+        buffer_printf(&url, "socks5h://%s", proxy + strlen(SOCKS));
+        call->out_of_memory |= url.failed;
+        proxy = buffer_text(&url);
+    }
+    SET(call, CURLOPT_PROXY, proxy);
 }
 
 static void set_route(struct curl_call *call, const struct endpoint *endpoint)
@@ -132,7 +168,7 @@ static void set_route(struct curl_call *call, const struct endpoint *endpoint)
     add_line(call, &call->headers, "", endpoint->host_header);
     SET(call, CURLOPT_CONNECT_TO, call->reroute);
     /* Like kubectl: proxy-url always counts, and the environment's proxy does not for loopback. */
-    SET(call, CURLOPT_PROXY, endpoint->access->proxy);
+    set_proxy(call, endpoint->access->proxy);
     SET(call, CURLOPT_NOPROXY, endpoint->access->proxy ? "" : endpoint->loopback ? "*" : NULL);
     SET(call, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     SET(call, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_MS);
@@ -194,7 +230,8 @@ bool transfer(struct kube_connection *connection, const struct endpoint *endpoin
     SET(&call, CURLOPT_TIMEOUT_MS, (long)max64(timeout_ms, 1));
 
     CURLcode result = CURLE_OUT_OF_MEMORY;
-    if (!call.out_of_memory && curl_multi_add_handle(connection->multi, call.easy) == CURLM_OK) {
+    if (!call.out_of_memory && !call.error_written &&
+        curl_multi_add_handle(connection->multi, call.easy) == CURLM_OK) {
         result = run(connection->multi, request->cancel);
         curl_off_t seconds = 0;
         curl_easy_getinfo(call.easy, CURLINFO_RETRY_AFTER, &seconds);
