@@ -67,6 +67,6 @@ enum forecast forecast_worst(enum forecast a, enum forecast b)
 bool finding_is_routine(const struct finding *finding)
 {
     return finding->verdict == VERDICT_AT_RISK && finding->forecast == FORECAST_COMPLETES &&
-           (finding->cause == CAUSE_PLACEMENT || finding->cause == CAUSE_WORK_BUDGET ||
-            finding->cause == CAUSE_NEEDS_NEW_NODE);
+           (finding->cause == CAUSE_PLACEMENT || finding->cause == CAUSE_AUTOSCALED_PODS ||
+            finding->cause == CAUSE_WORK_BUDGET || finding->cause == CAUSE_NEEDS_NEW_NODE);
 }

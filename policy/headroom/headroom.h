@@ -27,8 +27,9 @@ struct headroom_rules {
     int64_t work_budget;              /* steps for one judgement; HEADROOM_WORK_BUDGET suits a review */
     struct selector autoscaled_nodes; /* nodes that an autoscaler unknown to Berth can add more of */
     bool fixed_nodes;                 /* nothing adds nodes, whatever the cluster shows */
-    struct object autoscaler_status; /* the one ConfigMap to read; without a name, the usual one in any namespace */
-struct expected_nodes expected;
+    struct object
+        autoscaler_status; /* the one ConfigMap to read; without a name, the usual one in any namespace */
+    struct expected_nodes expected;
 };
 #define HEADROOM_WORK_BUDGET 2000000
 
@@ -96,7 +97,8 @@ struct finding headroom_judge(const struct evidence *evidence, const struct head
                               struct change change, struct arena *arena);
 
 /* What may add nodes, by the evidence and the rules (scheduling/supply/supply.h). */
-const struct supply *headroom_supply(const struct evidence *evidence, const struct headroom_rules *rules, struct arena *arena);
+const struct supply *headroom_supply(const struct evidence *evidence, const struct headroom_rules *rules,
+                                     struct arena *arena);
 
 /* Derives the cause and all the text from the finding's data. Call it again after changing that. */
 void finding_explain(struct finding *finding, struct arena *arena);
@@ -107,7 +109,7 @@ struct finding finding_without_data(const struct finding *finding);
 /* With all its data, but for the workloads and what belongs to the cluster. The copy has no text yet. */
 struct finding finding_copy(const struct finding *finding, struct arena *arena);
 /*
- * Forecast to complete, and at risk only by where pods land or by the wait for a node: not worth a
+ * Forecast to complete, and at risk only by where pods land or by what an autoscaler does: not worth a
  * warning.
  */
 bool finding_is_routine(const struct finding *finding);

@@ -261,7 +261,11 @@ static void judge(struct judgement *judgement, change_list changes, enum joint j
     if (stalls != ANSWER_NO) {
         judge_possible_stall(judgement, stalls);
     } else if (judgement->factors.remarks.count > 0) {
+        remark_vector factors = judgement->factors.remarks;
         judgement->finding.verdict = VERDICT_AT_RISK;
+        /* A recommendation seldom moves far between two rollouts. */
+        if (factors.count == 1 && factors.items[0].type == REMARK_NEXT_RECOMMENDATION)
+            judgement->finding.forecast = FORECAST_COMPLETES;
         add_factors(judgement);
     } else {
         conclude_fit(judgement);

@@ -61,6 +61,8 @@ static void check_scheduling(struct factor_check *check)
     if (text_listed(spec->gates, STAGGER_GATE) && check->evidence->missing_gate_right)
         add_factor(check, PREVENTS_NODE_STALLS,
                    REMARK(NO_GATE_RIGHT, .name = check->evidence->missing_gate_right));
+    if (spec->autoscaled)
+        add_factor(check, PREVENTS_NO_STALL, REMARK(NEXT_RECOMMENDATION, ));
     if (spec->has_resource_claims)
         add_factor(check, PREVENTS_NODE_STALLS, REMARK(RESOURCE_CLAIMS, ));
     if (spec->has_inline_disk)
@@ -202,7 +204,7 @@ static void check_labels(struct factor_check *check)
     if (key)
         add_factor(check, PREVENTS_NODE_STALLS, REMARK(UNKNOWN_POD_LABEL, .name = key));
     key = label_read_by(check->spec, (text_list){FROM_NODE, COUNT_OF(FROM_NODE)});
-    if (key && evidence_may_run(check->evidence, FROM_NODE_SINCE))
+    if (key && !label_value(workload->pod.labels, key) && evidence_may_run(check->evidence, FROM_NODE_SINCE))
         add_factor(check, PREVENTS_NODE_STALLS, REMARK(UNKNOWN_POD_LABEL, .name = key));
 }
 

@@ -61,6 +61,7 @@
     X(OTHER_CONTROLLER, "other-controller")                                                                  \
     X(POD_LABELS, "pod-labels")                                                                              \
     X(UNKNOWN_FIELD, "unknown-field")                                                                        \
+    X(AUTOSCALED_PODS, "autoscaled-pods")                                                                    \
     X(UNHEALTHY_NODE, "unhealthy-node")                                                                      \
     X(PENDING_DEMAND, "pending-demand")                                                                      \
     X(NO_EVIDENCE, "no-evidence")                                                                            \

@@ -16,18 +16,22 @@ static bool cannot_terminate(const struct cluster *cluster, const struct pod *po
 }
 
 /* As oldPodsRunning: Recreate starts nothing while an old ReplicaSet has a pod, terminating or not. */
-static const struct pod *stuck_under_recreate(const struct cluster *cluster, struct change change)
+static const struct pod *stuck_under_recreate(const struct cluster *cluster, struct change change,
+                                              const char *hash)
 {
-    const struct object *object = &change.desired->object;
-    FOR_EACH (revision, cluster_dependents(cluster, object->ns, object->name)->revisions) {
-        if (!change_owns(change, (*revision)->owner) ||
-            template_equal((*revision)->identity, change.desired->pod.identity))
+    const struct workload *workload = change.desired;
+    if (!change.current || !(hash || change_starts_rollout(change)))
+        return NULL;
+    FOR_EACH (group, cluster_namespace(cluster, workload->object.ns)->groups) {
+        const struct pod_class *pod_class = (*group)->pod_class;
+        if (pod_class->owner.kind != traits_of(workload)->revision_kind ||
+            !text_starts_with(pod_class->owner.name, workload->object.name) ||
+            !selector_matches(&workload->selector, pod_class->labels) ||
+            (hash && text_equal(hash, label_value(pod_class->labels, traits_of(workload)->revision_label))))
             continue;
-        FOR_EACH (group, cluster_dependents(cluster, object->ns, (*revision)->object.name)->groups)
-            FOR_EACH (pod, (*group)->pods)
-                if ((*group)->pod_class->owner.kind == (*revision)->object.kind &&
-                    cannot_terminate(cluster, *pod))
-                    return *pod;
+        FOR_EACH (pod, (*group)->pods)
+            if (cannot_terminate(cluster, *pod))
+                return *pod;
     }
     return NULL;
 }
@@ -152,7 +156,8 @@ struct blocking_pods blocking_pods_of(const struct evidence *evidence, struct ch
     struct blocking_pods blocking = {0};
     if (!traits_of(workload)->has_ordinals) {
         if (workload->strategy == STRATEGY_RECREATE && !workload->paused)
-            blocking.stuck = stuck_under_recreate(evidence->cluster, change);
+            blocking.stuck = stuck_under_recreate(evidence->cluster, change,
+                                                  revision_history_of(evidence->cluster, change, arena).hash);
         return blocking;
     }
     struct revision_history history = revision_history_of(evidence->cluster, change, arena);

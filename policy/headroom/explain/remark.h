@@ -170,6 +170,8 @@
     X(UNKNOWN_VALUE_IN_POD, UNKNOWN_FIELD, "a pod with anti-affinity has a value that Berth does not know")  \
     X(UNKNOWN_TAINT, UNKNOWN_FIELD, "it needs a node that has a taint whose effect Berth does not know")     \
     X(NEWER_CLUSTER, NONE, "the cluster runs Kubernetes 1.{0}, and this Berth knows the rules up to 1.{1}")  \
+    X(NEXT_RECOMMENDATION, AUTOSCALED_PODS,                                                                  \
+      "a VerticalPodAutoscaler may give its new pods other requests than the present ones have")             \
     X(PAUSED, NONE, "it is paused, so its template is judged when it is resumed")                            \
     X(NO_SURGE_QUOTA, NONE,                                                                                  \
       "ResourceQuota {name} has no {other} for a surge, so the rollout may idle for minutes between "        \

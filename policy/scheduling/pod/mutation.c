@@ -105,7 +105,8 @@ void effective_pod_learn_mutations(struct effective_pod *effective, const struct
 {
     const struct pod_spec *live = history->sample->pod_class->spec, *written = history->sample_template;
     learn_containers(effective, history->sample, written);
-    if (history->sample->autoscaled && assuming(effective->assumptions, ASSUME_SMALLER_PODS))
+    effective->spec.autoscaled = history->sample->autoscaled;
+    if (effective->spec.autoscaled && assuming(effective->assumptions, ASSUME_SMALLER_PODS))
         shrink_containers(effective);
     learn_placement(effective, live, written);
     learn_name(&effective->spec.scheduler_name, written->scheduler_name, live->scheduler_name);

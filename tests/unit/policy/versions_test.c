@@ -159,9 +159,24 @@ TEST(what_berth_cannot_follow_is_at_risk)
     assert_outcome(api, "at-risk unknown-field");
 }
 
+TEST(an_autoscaled_pod_proves_nothing_of_the_next)
+{
+    start_on(NULL);
+    struct workload *live = add_running(KIND_DEPLOYMENT, "api", asking("cpu=100m"), "n1");
+    given.pods.items[0]->autoscaled = true;
+    struct finding roomy = judged(revised(live, asking("cpu=100m")));
+    assert_string_equal(outcome(roomy), "at-risk autoscaled-pods");
+    assert_true(finding_is_routine(&roomy));
+    assert_outcome(revised(live, asking("cpu=3")), "at-risk mutated-pods");
+    node->cordoned = true;
+    assert_outcome(revised(live, asking("cpu=100m")), "stalls cordoned");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        POLICY_TEST(an_autoscaled_pod_proves_nothing_of_the_next),
+
         POLICY_TEST(the_kubelets_bound_a_version_that_is_not_known),
         POLICY_TEST(tolerations_compare_whole_numbers),
         POLICY_TEST(pod_level_defaults_refuse_only_if_they_stall_either_way),
