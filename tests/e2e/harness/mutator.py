@@ -49,7 +49,8 @@ def _serving(plane: ControlPlane, patch: list[Object]) -> Iterator[str]:
 def mutating_pods(plane: ControlPlane, patch: list[Object], **labels: str) -> Iterator[None]:
     """Inside the block, each new pod with these labels gets this JSON patch."""
     def sample() -> Object:
-        pod = objects.pod("sample", namespace="default", labels=labels)
+        # The token's volume would have another name each time.
+        pod = objects.pod("sample", objects.pod_spec(automountServiceAccountToken=False), "default", labels)
         return plane.api.create(pod, dryRun="All")["spec"]
 
     unchanged = sample()
