@@ -59,6 +59,8 @@ void node_state_count(struct node_state *state, const struct pod *pod)
         if (spec->priority == state->lowest_priority)
             state->at_lowest[i] = saturating_add(state->at_lowest[i], spec->request.core[i]);
     }
+    state->volumes +=
+        (uint32_t)(spec->claims.count + spec->ephemeral_claims.count + spec->inline_disks.count);
     state->leaving += pod->terminating || pod_class_may_end(pod->pod_class);
 }
 
@@ -70,7 +72,7 @@ void node_state_recount(struct node_state *state)
         state->at_lowest[i] = 0;
     }
     state->lowest_priority = state->second_priority = INT32_MAX;
-    state->leaving = 0;
+    state->leaving = state->volumes = 0;
     FOR_EACH (pod, state->pods)
         node_state_count(state, *pod);
 }

@@ -20,6 +20,8 @@ struct node_state {
     const struct node *node; /* NULL while only pods name it; it is then not in cluster.nodes */
     pod_vector pods;
     int64_t at_lowest[CORE_RESOURCES]; /* the requests of the pods of the lowest priority */
+    uint32_t volumes;                  /* that its pods mount, a shared one for each of them */
+    VECTOR(const struct volume_attachment *) attachments;
     char name[];
 };
 
@@ -86,6 +88,7 @@ struct cluster {
     group_vector repelling;           /* with required anti-affinity toward other namespaces */
     group_vector with_host_ports, pending;
     VECTOR(const struct workload *) unfinished;
+    VECTOR(const struct volume *) available_volumes;
     struct pod_group
         *unwanted; /* the first of the groups whose pods are about to be deleted (see ownership.h) */
     size_t counts[KIND_COUNT];

@@ -6,6 +6,7 @@
 #include "policy/headroom/notes.h"
 #include "policy/headroom/risk.h"
 #include "policy/headroom/unmodelled.h"
+#include "policy/headroom/volume_choices.h"
 
 enum { SHARE_OF_BUDGET = 4 };
 
@@ -258,6 +259,9 @@ static void judge(struct judgement *judgement, change_list changes, enum joint j
     if (stalls == ANSWER_NO)
         add_gate_risks(judgement->evaluation, &judgement->worst, judgement->preview.consulted,
                        &judgement->factors.remarks);
+    if (stalls == ANSWER_NO && judgement->factors.remarks.count == 0)
+        check_volume_choices(judgement->evaluation, &judgement->worst, judgement->change.desired,
+                             &judgement->factors);
     if (stalls != ANSWER_NO) {
         judge_possible_stall(judgement, stalls);
     } else if (judgement->factors.remarks.count > 0) {

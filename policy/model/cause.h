@@ -17,6 +17,7 @@
     X(CORDONED, "cordoned")                                                                                  \
     X(TAINT, "taint")                                                                                        \
     X(VOLUME, "volume")                                                                                      \
+    X(VOLUME_LIMIT, "volume-limit")                                                                          \
     X(HOST_PORT, "host-port")                                                                                \
     X(READ_WRITE_ONCE_POD, "read-write-once-pod")                                                            \
     X(POD_ANTI_AFFINITY, "pod-anti-affinity")                                                                \

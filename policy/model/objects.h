@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/model/autoscaler.h"
+#include "policy/model/storage.h"
 
 struct namespace_object {
     struct object object;
@@ -57,6 +58,7 @@ struct limit_range {
     struct object object;
     struct metadata metadata;
     SLICE(struct limit_item) limits;
+    int64_t least_claim_bytes, most_claim_bytes; /* 0 for no bound */
 };
 
 struct priority_class {
@@ -77,37 +79,4 @@ struct runtime_class {
 struct device_class {
     struct object object;
     const char *extended_resource; /* that its devices may serve */
-};
-
-struct access_modes {
-    bool once, once_pod, many;
-};
-
-struct claim {
-    struct object object;
-    const char *volume_name;
-    const char *storage_class; /* NULL for the default class, "" for none */
-    const char *selected_node;
-    struct access_modes access;
-    bool lost, deleting;
-};
-
-struct volume {
-    struct object object;
-    label_set labels;
-    node_terms node_affinity;
-    const char *csi_driver;
-    struct access_modes access;
-    bool attaches; /* a disk that is attached to a node, unlike a network share or a host path */
-};
-
-struct storage_class {
-    struct object object;
-    node_terms allowed_topologies;
-    bool is_default, provisions;
-};
-
-struct csi_driver {
-    struct object object;
-    bool attach_required;
 };

@@ -60,10 +60,24 @@ struct spread_constraint {
     bool honours_affinity, honours_taints;
 };
 
+struct access_modes {
+    bool once, once_pod, read_many, write_many;
+};
+
+/* What a claim asks of its volume. */
+struct claim_request {
+    const char *storage_class; /* NULL for the default class, "" for none */
+    const char *attributes_class;
+    const struct selector *selector; /* may be NULL */
+    int64_t bytes;
+    struct access_modes access;
+    bool block; /* its volumeMode */
+};
+
 /* A claim that is made for each pod, from a StatefulSet's template or an ephemeral volume. */
 struct claim_template {
     const char *name;
-    const char *storage_class; /* NULL for the default class, "" for none */
+    struct claim_request request;
 };
 typedef SLICE(struct claim_template) claim_templates;
 
@@ -72,6 +86,12 @@ enum node_feature {
     FEATURE_RESTART_ALL_CONTAINERS = 1 << 0,
     FEATURE_HOST_NETWORK_IN_USER_NAMESPACE = 1 << 1,
     FEATURE_BIND_MOUNT_OPTIONS = 1 << 2,
+};
+
+/* A volume as a node's limit counts it. */
+struct disk {
+    const char *driver; /* NULL when no CSI driver serves it. For an in-tree one, its plugin's successor. */
+    uint64_t handle;    /* a hash */
 };
 
 struct pod_spec {
@@ -86,8 +106,9 @@ struct pod_spec {
     SLICE(struct spread_constraint) spread;
     text_list claims, gates;
     claim_templates ephemeral_claims;
-    const char *node_name;      /* in a template only */
-    const char *scheduler_name; /* NULL for the default scheduler */
+    SLICE(struct disk) inline_disks; /* of in-tree plugins that a CSI driver has replaced */
+    const char *node_name;           /* in a template only */
+    const char *scheduler_name;      /* NULL for the default scheduler */
     const char *priority_class, *runtime_class;
     int32_t priority;
     bool never_preempts, has_deadline, has_resource_claims, has_inline_disk, names_other_namespaces;

@@ -28,7 +28,10 @@ enum assumption {
     ASSUME_UNKNOWN_TAINTS_PASS = 1 << 18, /* a taint of an unknown effect keeps no pod off */
     ASSUME_STOPS_TOGETHER = 1 << 19,      /* the feature gate MaxUnavailableStatefulSet is on */
     ASSUME_LATE_DEFAULTS = 1 << 20,       /* the feature gate PodLevelResourcesFixDefaulting is on */
-    ALL_ASSUMPTIONS = (1 << 21) - 1,
+    ASSUME_VOLUMES_APPEAR = 1 << 21,      /* volumes or capacity are added, or a selected node is dropped */
+    ASSUME_VOLUMES_SUFFICE = 1 << 22,     /* of a rough count of volumes, the better end is right */
+    ASSUME_DRIVER_ARRIVES = 1 << 23,      /* a CSI driver comes to the nodes that lack it */
+    ALL_ASSUMPTIONS = (1 << 24) - 1,
 };
 
 /* These can hinder a rollout too: an admitted change may free room, and a pending pod may satisfy its

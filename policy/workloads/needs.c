@@ -1,7 +1,9 @@
 #include "policy/workloads/needs.h"
 
 #define STORAGE_KINDS                                                                                        \
-    (KIND_BIT(KIND_CLAIM) | KIND_BIT(KIND_VOLUME) | KIND_BIT(KIND_STORAGE_CLASS) | KIND_BIT(KIND_CSI_DRIVER))
+    (KIND_BIT(KIND_CLAIM) | KIND_BIT(KIND_VOLUME) | KIND_BIT(KIND_STORAGE_CLASS) |                           \
+     KIND_BIT(KIND_CSI_DRIVER) | KIND_BIT(KIND_CSI_NODE) | KIND_BIT(KIND_STORAGE_CAPACITY) |                 \
+     KIND_BIT(KIND_VOLUME_ATTACHMENT))
 
 /* Every change needs the other workloads, since their pods may be about to come or go. */
 static kind_set workload_needs(const struct workload *workload)

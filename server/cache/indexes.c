@@ -113,8 +113,9 @@ static void subtract_node(struct cluster *cluster, const struct node *node)
 static void prune_node(struct cluster *cluster, const char *name)
 {
     struct node_state *state = table_get(&cluster->node_states, name);
-    if (!state || state->node || state->pods.count > 0)
+    if (!state || state->node || state->pods.count + state->attachments.count > 0)
         return;
+    free(state->attachments.items);
     free(state->pods.items);
     free(table_remove(&cluster->node_states, name));
 }
@@ -304,12 +305,15 @@ struct indexed {
     const struct node *node;
     const struct revision *revision;
     const struct workload *unfinished;
+    const struct volume *available;
+    const struct volume_attachment *attachment;
 };
 
 static struct indexed indexed_as(const struct object *object)
 {
     const struct revision *revision = (const struct revision *)object;
     const struct workload *workload = (const struct workload *)object;
+    const struct volume *volume = (const struct volume *)object;
     switch (object->kind) {
     case KIND_POD:
         return (struct indexed){.pod = (const struct pod *)object};
@@ -318,6 +322,10 @@ static struct indexed indexed_as(const struct object *object)
     case KIND_REPLICA_SET:
     case KIND_CONTROLLER_REVISION:
         return (struct indexed){.revision = revision};
+    case KIND_VOLUME:
+        return (struct indexed){.available = volume->available ? volume : NULL};
+    case KIND_VOLUME_ATTACHMENT:
+        return (struct indexed){.attachment = (const struct volume_attachment *)object};
     default:
         return (struct indexed){
             .unfinished = KINDS[object->kind].workload && workload_unfinished(workload) ? workload : NULL};
@@ -336,6 +344,12 @@ static bool prepare(struct cluster *cluster, struct namespace_index *in_ns, stru
             OPEN(&in_ns->by_owner, struct owner_index, owner_key(as.revision->owner));
         return dependents && RESERVE(dependents->revisions);
     }
+    if (as.attachment) {
+        struct node_state *state = OPEN(&cluster->node_states, struct node_state, as.attachment->node_name);
+        return state && RESERVE(state->attachments);
+    }
+    if (as.available)
+        return RESERVE(cluster->available_volumes);
     return !as.unfinished || RESERVE(cluster->unfinished);
 }
 
@@ -350,6 +364,11 @@ static void add(struct cluster *cluster, struct namespace_index *in_ns, struct i
         LIST(dependents->revisions, as.revision);
     } else if (as.unfinished) {
         LIST(cluster->unfinished, as.unfinished);
+    } else if (as.available) {
+        LIST(cluster->available_volumes, as.available);
+    } else if (as.attachment) {
+        struct node_state *state = table_get(&cluster->node_states, as.attachment->node_name);
+        LIST(state->attachments, as.attachment);
     }
 }
 
@@ -364,6 +383,11 @@ static void subtract(struct cluster *cluster, struct namespace_index *in_ns, str
         UNLIST(dependents->revisions, as.revision);
     } else if (as.unfinished) {
         UNLIST(cluster->unfinished, as.unfinished);
+    } else if (as.available) {
+        UNLIST(cluster->available_volumes, as.available);
+    } else if (as.attachment) {
+        struct node_state *state = table_get(&cluster->node_states, as.attachment->node_name);
+        UNLIST(state->attachments, as.attachment);
     }
 }
 
@@ -376,6 +400,8 @@ static void prune(struct cluster *cluster, struct namespace_index *in_ns, struct
     } else if (as.node) {
         prune_node(cluster, as.node->object.name);
         prune_hostname(cluster, as.node);
+    } else if (as.attachment) {
+        prune_node(cluster, as.attachment->node_name);
     } else if (as.revision) {
         prune_owner(in_ns, owner_key(as.revision->owner));
     }
@@ -423,4 +449,5 @@ void indexes_free(struct cluster *cluster)
     free(cluster->with_host_ports.items);
     free(cluster->pending.items);
     free(cluster->unfinished.items);
+    free(cluster->available_volumes.items);
 }

@@ -20,7 +20,9 @@ EMPTY_KINDS = {
     "statefulsets": "StatefulSet", "jobs": "Job", "cronjobs": "CronJob", "configmaps": "ConfigMap",
     "controllerrevisions": "ControllerRevision", "runtimeclasses": "RuntimeClass", "leases": "Lease",
     "persistentvolumeclaims": "PersistentVolumeClaim", "persistentvolumes": "PersistentVolume",
-    "storageclasses": "StorageClass", "csidrivers": "CSIDriver", "nodepools": "NodePool"}
+    "storageclasses": "StorageClass", "csidrivers": "CSIDriver", "csinodes": "CSINode",
+    "csistoragecapacities": "CSIStorageCapacity", "volumeattachments": "VolumeAttachment",
+    "nodepools": "NodePool"}
 EXPIRED = {"type": "ERROR", "object": {"kind": "Status", "code": 410, "message": "too old resource version"}}
 ITEMS_PER_WRITE = 10
 

@@ -33,6 +33,23 @@
     X(DROPPED_FIELD, DROPPED_FIELD,                                                                          \
       "{2?the API server runs|the nodes run} Kubernetes 1.{0}, and an API server before 1.{1} drops {name}") \
     X(NO_PROVISIONER, VOLUME, "claim {name} has no volume yet, and no StorageClass will provision one")      \
+    X(VOLUMES_UNCERTAIN, VOLUME,                                                                             \
+      "it depends on which volumes its pods get, and on which ones stay attached to the nodes")              \
+    X(NEEDS_VOLUME, VOLUME,                                                                                  \
+      "it needs a volume, or storage capacity for one, on a node that has none for it now")                  \
+    X(NEEDS_DRIVER, VOLUME, "it needs a node on which its volume's CSI driver is not known to run")          \
+    X(TOO_FEW_VOLUMES, VOLUME,                                                                               \
+      "{0} claims like {name} need a volume, only {1} {2?suit|suits} them, and no StorageClass will "        \
+      "provision more")                                                                                      \
+    X(VOLUME_TAKEN, VOLUME,                                                                                  \
+      "claim {name} cannot bind volume {other}, which {0?is still reserved for another claim|does not suit " \
+      "it}")                                                                                                 \
+    X(VOLUME_MAY_BE_FAR, VOLUME,                                                                             \
+      "claim {name} gets its volume without regard to where the pods fit, and they may not fit {0?in "       \
+      "zone|beside volume} {other}")                                                                         \
+    X(DISK_HELD, READ_WRITE_ONCE,                                                                            \
+      "claim {name} is ReadWriteOnce and pod {other} uses it, so a new pod hangs unless it lands on the "    \
+      "same node")                                                                                           \
     X(CLAIM_LOST, VOLUME, "claim {name} has lost its volume")                                                \
     X(CLAIM_DELETING, VOLUME, "claim {name} is being deleted")                                               \
     X(SURGE_SHARES_DISK, READ_WRITE_ONCE,                                                                    \

@@ -24,6 +24,7 @@ static struct pod_set *add_pod_set(struct simulation *sim, struct controller *co
     struct pod_set *pod_set = NEW(sim->arena, struct pod_set);
     pod_set->pod_class = pod_class;
     pod_set->controller = controller;
+    pod_set->index = sim->pod_sets.count;
     APPEND(sim->arena, sim->pod_sets, pod_set);
     charge_work(sim->evaluation, WORK_PER_POD_SET);
     return pod_set;
@@ -56,6 +57,7 @@ struct pod_set *sim_new_pod_set(struct simulation *sim, struct controller *contr
     pod_set->rejection = effective->rejection.message ? effective->rejection
                                                       : label_rejection(controller->workload, written, labels,
                                                                         history->hash, sim->arena);
+    pod_set->new_revision = !history->hash;
     pod_set->placeable = true;
     return pod_set;
 }
@@ -66,6 +68,8 @@ struct existing_pod *sim_add_existing_pod(struct simulation *sim, struct pod_set
     struct existing_pod *existing = NEW(sim->arena, struct existing_pod);
     *existing = (struct existing_pod){.pod_set = pod_set, .pod = pod, .waiting = !pod || !pod->node_name};
     struct controller *controller = pod_set->controller;
+    pod_set->example = pod;
+    pod_set->existing++;
     if (existing->waiting) {
         pod_set->placeable = controller->reorders = true;
         controller->waiting++;
@@ -147,14 +151,7 @@ static void prepare_for_placing(struct simulation *sim, struct pod_set *pod_set)
     FOR_EACH (extended, spec->request.extended)
         if (!text_listed(text_list_of(sim->resources), extended->name))
             APPEND(sim->arena, sim->resources, extended->name);
-    FOR_EACH (name, spec->claims) {
-        const struct claim *claim = evidence_find(sim->evidence, KIND_CLAIM, pod_set->pod_class.ns, *name);
-        if (claim)
-            topology_add_claim(&pod_set->topology, sim->evidence, claim, sim->arena);
-    }
-    FOR_EACH (claim, spec->ephemeral_claims)
-        topology_add_class(&pod_set->topology,
-                           storage_class_for(sim->evidence, claim->storage_class, sim->arena), sim->arena);
+    sim_add_claims_to(sim, pod_set->controller, &pod_set->topology, pod_set->claims);
 
     pod_set->lands_unseen = sim->scenario->nodes_unknown || may_preempt_unseen(sim, pod_set);
     sim_find_offers(sim, pod_set);
@@ -164,12 +161,16 @@ static void measure(struct simulation *sim, struct pod_set *pod_set)
 {
     const struct usage *request = &pod_set->pod_class.spec->request;
     pod_set->need = NEW_ARRAY(sim->arena, int64_t, sim->resources.count);
+    size_t requested = sim_requested_resources(sim);
+    for (size_t i = 0; i < sim->counted.count; i++)
+        pod_set->need[requested + i] =
+            sim->counted.items[i].type->demand(sim, &sim->counted.items[i], pod_set);
     if (sim_preempts(sim, &pod_set->pod_class) && pod_set->controller->role != ROLE_JUDGED)
         return;
     /* A judged workload's own old pods can be preempted too, and their room is counted as free already. */
     if (sim_preempts(sim, &pod_set->pod_class) && pod_set != pod_set->controller->pod_set)
         return;
-    for (size_t i = 0; i < sim->resources.count; i++)
+    for (size_t i = 0; i < requested; i++)
         pod_set->need[i] = i < CORE_RESOURCES ? request->core[i] : usage_of(request, sim->resources.items[i]);
     if (pod_set->controller->role == ROLE_JUDGED && pod_set == pod_set->controller->pod_set &&
         pod_set->need[RESOURCE_CPU] > 0)
@@ -180,12 +181,14 @@ static void measure_pod_sets(struct simulation *sim)
 {
     for (size_t i = 0; i < CORE_RESOURCES; i++)
         APPEND(sim->arena, sim->resources, CORE_RESOURCE_NAMES[i]);
+    sim_find_claims(sim);
     FOR_EACH (item, sim->pod_sets) {
         struct pod_set *pod_set = *item;
         pod_set->placeable = pod_set->placeable && !pod_set->controller->idle;
         if (pod_set->placeable)
             prepare_for_placing(sim, pod_set);
     }
+    sim_find_counted_resources(sim);
     FOR_EACH (pod_set, sim->pod_sets)
         measure(sim, *pod_set);
     sim->least_need = NEW_ARRAY(sim->arena, int64_t, CORE_RESOURCES);
@@ -232,13 +235,15 @@ struct simulation *sim_new(struct evaluation *evaluation, const struct scenario 
                            enum fidelity fidelity)
 {
     struct simulation *sim = NEW(evaluation->arena, struct simulation);
-    *sim = (struct simulation){.evaluation = evaluation,
-                               .evidence = evaluation->evidence,
-                               .scenario = scenario,
-                               .arena = evaluation->arena,
-                               .fidelity = fidelity,
-                               .work_at_start = evaluation->work,
-                               .assumptions = {scenario->assumptions, 0}};
+    *sim =
+        (struct simulation){.evaluation = evaluation,
+                            .evidence = evaluation->evidence,
+                            .scenario = scenario,
+                            .arena = evaluation->arena,
+                            .fidelity = fidelity,
+                            .work_at_start = evaluation->work,
+                            .storage = {evaluation->evidence, evaluation->arena, .work = &evaluation->work},
+                            .assumptions = {scenario->assumptions, 0}};
     /* First, who moves. The judged pods' priority decides which other pods count at all. */
     add_changes(sim, false);
     add_changes(sim, true);

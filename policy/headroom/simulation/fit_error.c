@@ -32,7 +32,10 @@ static shortage_vector shortages_on(const struct node_scan *scan, const struct n
     shortage_vector shortages = {0};
     for (size_t i = 0; i < sim->resources.count; i++) {
         const char *resource = sim->resources.items[i];
-        int64_t taken = movable_by_hand(node, resource) - (info ? info->movable[i] : 0);
+        const struct counted_resource *counted = sim_counted_resource(sim, i);
+        int64_t taken = counted ? (counted->type->in_use ? counted->type->in_use(sim, counted, node) : 0)
+                                : movable_by_hand(node, resource);
+        taken -= info ? info->movable[i] : 0;
         if (scan->pod.pod_set->need[i] > 0)
             APPEND(
                 sim->arena, shortages,
@@ -120,7 +123,7 @@ static enum filter examine(struct node_scan *scan, const struct node_state *node
     return info ? violated_constraint(scan, info, false) : FILTERS_PASSED;
 }
 
-static enum cause nearest_cause(const struct fit_error *error)
+static enum cause nearest_cause(const struct simulation *sim, const struct fit_error *error)
 {
     /* The later a filter, the nearer its nodes came to fitting. */
     enum filter filter = FILTER_COUNT - 1;
@@ -129,7 +132,9 @@ static enum cause nearest_cause(const struct fit_error *error)
     /* Extended resources have names that users chose, and a cause must be a fixed token. */
     for (size_t i = 0; filter == FILTER_NODE_RESOURCES_FIT && i < error->resources.count; i++)
         if (error->resources.items[i].nodes > 0)
-            return CAUSE_INSUFFICIENT_CPU + (unsigned)min64((int64_t)i, CORE_RESOURCES);
+            return sim_counted_resource(sim, i)
+                       ? sim_counted_resource(sim, i)->type->cause
+                       : CAUSE_INSUFFICIENT_CPU + (unsigned)min64((int64_t)i, CORE_RESOURCES);
     return filter == FILTERS_PASSED ? CAUSE_CAPACITY : FILTERS[filter].cause;
 }
 
@@ -152,7 +157,7 @@ void diagnose_fit_error(struct stall_diagnosis *stall, struct simulation *sim, s
     }
     for (size_t i = 0; i < FIX_CANDIDATES && stall->closest[i].node; i++)
         stall->closest[i].shortages = shortages_on(&scan, stall->closest[i].node);
-    stall->cause = nearest_cause(error);
+    stall->cause = nearest_cause(sim, error);
     if (first[FILTER_NODE_READY])
         error->example[FILTER_NODE_READY] = first[FILTER_NODE_READY]->name;
     const struct node_state *tainted = first[FILTER_TAINT_TOLERATION];

@@ -19,15 +19,18 @@ static const pod_vector *may_go(const struct simulation *sim, const struct node_
 static bool only_lowest_go(const struct simulation *sim, const struct node_state *state)
 {
     return state->lowest_priority < sim->preempts_below && state->second_priority >= sim->preempts_below &&
-           state->leaving == 0 && sim->resources.count == CORE_RESOURCES &&
+           state->leaving == 0 && sim_requested_resources(sim) == CORE_RESOURCES &&
            state != sim->scenario->what_if.roomier && !departing_from(sim, state);
 }
 
 void sim_node_room(struct simulation *sim, const struct node_state *state, int64_t *room)
 {
     const text_vector *names = &sim->resources;
-    for (size_t i = 0; i < names->count; i++)
+    size_t requested = sim_requested_resources(sim);
+    for (size_t i = 0; i < requested; i++)
         room[i] = i < CORE_RESOURCES ? state->free[i] : node_free(state, names->items[i]);
+    for (size_t i = 0; i < sim->counted.count; i++)
+        room[requested + i] = sim->counted.items[i].type->room(sim, &sim->counted.items[i], state);
     const pod_vector *pods = may_go(sim, state);
     if (!pods)
         return;
@@ -41,7 +44,7 @@ void sim_node_room(struct simulation *sim, const struct node_state *state, int64
         const struct usage *request = &(*pod)->pod_class->spec->request;
         if (!sim_preempts(sim, (*pod)->pod_class) && !sim_pod_leaves(sim, *pod))
             continue;
-        for (size_t i = 0; i < names->count; i++)
+        for (size_t i = 0; i < requested; i++)
             room[i] = saturating_add(room[i], i < CORE_RESOURCES ? request->core[i]
                                                                  : usage_of(request, names->items[i]));
     }
@@ -240,9 +243,12 @@ enum filter sim_filter_node(struct simulation *sim, const struct pod_set *pod_se
     charge_work(sim->evaluation,
                 WORK_PER_FILTERING +
                     work_for_breadth(pod_set->pod_class.spec, state->node->metadata.labels.count + 1));
-    return filter == FILTERS_PASSED && !topology_allows(&pod_set->topology, state->node)
-               ? FILTER_VOLUME_BINDING
-               : filter;
+    if (filter == FILTERS_PASSED && !topology_allows(&pod_set->topology, state->node))
+        return FILTER_VOLUME_BINDING;
+    FOR_EACH (counted, sim->counted)
+        if (filter == FILTERS_PASSED && counted->type->filter)
+            filter = counted->type->filter(sim, counted, pod_set, state);
+    return filter;
 }
 
 bool node_eligible(struct simulation *sim, struct node_info *info, const struct pod_set *pod_set,

@@ -2,10 +2,19 @@
 #include "policy/cluster/evidence.h"
 #include "policy/headroom/simulation/state.h"
 #include "policy/scheduling/pod/quota.h"
+#include "policy/scheduling/storage/claim_limits.h"
 
 struct use {
     int64_t staying, leaving;
 };
+
+static int64_t usage_by_pod(struct simulation *sim, const struct quota *quota, const char *key,
+                            const struct pod_spec *spec)
+{
+    if (spec->ephemeral_claims.count > 0 && quota_key_counts_claims(key))
+        return ephemeral_quota_usage(&sim->storage, quota, key, spec);
+    return quota_covers(quota, spec) ? pod_quota_usage(key, spec) : 0;
+}
 
 static struct use use_by_pods(struct simulation *sim, const struct quota *quota, const char *key)
 {
@@ -16,8 +25,7 @@ static struct use use_by_pods(struct simulation *sim, const struct quota *quota,
         __builtin_prefetch((*group)->pod_class->spec->containers.items);
     FOR_EACH (item, in_ns->groups) {
         const struct pod_group *group = *item;
-        int64_t quota_usage =
-            quota_covers(quota, group->pod_class->spec) ? pod_quota_usage(key, group->pod_class->spec) : 0;
+        int64_t quota_usage = usage_by_pod(sim, quota, key, group->pod_class->spec);
         if (quota_usage == 0)
             continue;
         int64_t leaving = sim_pods_leaving(sim, group);
@@ -32,15 +40,18 @@ static struct use use_by_pods(struct simulation *sim, const struct quota *quota,
 static int64_t used(struct simulation *sim, const struct quota *quota, const char *key)
 {
     struct use use = use_by_pods(sim, quota, key);
+    bool of_claims = quota_key_counts_claims(key);
+    if (of_claims)
+        use.staying = max64(0, claims_quota_usage(&sim->storage, quota, key) - use.leaving);
     const struct amount *reported = resource_find(quota->used, key);
     if (!reported)
         return use.staying;
     int64_t by_status = max64(0, quantity_units(key, reported->value) - use.leaving);
     /*
      * A quota's status lags behind deletions. But where it shows more than the pods, a saved snapshot may
-     * simply lack some.
-     */
-    bool may_settle = by_status < use.staying || (by_status > use.staying && sim->evidence->live);
+     * simply lack some. A claim that it lacks may be one that a new pod would use again. */
+    bool may_settle =
+        by_status < use.staying || (by_status > use.staying && (sim->evidence->live || of_claims));
     if (may_settle && assuming(&sim->assumptions, ASSUME_QUOTA_SETTLES))
         return min64(by_status, use.staying);
     return max64(by_status, use.staying);
@@ -54,10 +65,32 @@ static int64_t granted(const struct simulation *sim, const struct quota *quota, 
     return 0;
 }
 
+/* The StatefulSet controller records a new template before it touches a pod. */
+static const char *refuses_revision(struct simulation *sim, const struct quota *quota,
+                                    const struct pod_set *pod_set)
+{
+    static const char KEY[] = "count/controllerrevisions.apps";
+    const struct amount *hard = pod_set->new_revision ? resource_find(quota->hard, KEY) : NULL;
+    if (!hard || quota->scopes.count > 0 ||
+        traits_of(pod_set->controller->workload)->revision_kind != KIND_CONTROLLER_REVISION ||
+        resource_value(quota->used, KEY) < hard->value)
+        return NULL;
+    /* One that a dump lacks may be the very one that it needs. */
+    size_t listed =
+        cluster_objects(sim->evidence->cluster, KIND_CONTROLLER_REVISION, quota->object.ns)->count;
+    if (listed == 0 && hard->value > 0 && assuming(&sim->assumptions, ASSUME_QUOTA_SETTLES))
+        return NULL;
+    return arena_printf(sim->arena,
+                        "ResourceQuota %s allows %s ControllerRevisions and all are in use, so raise %s or "
+                        "lower revisionHistoryLimit",
+                        quota->object.name,
+                        quantity_format(sim->arena, KEY, quantity_units(KEY, hard->value)), KEY);
+}
+
 static void read_quota_balances(struct simulation *sim, const struct quota *quota)
 {
     FOR_EACH (hard, quota->hard) {
-        if (!quota_key_counts_pods(hard->name))
+        if (!quota_key_counts_pods(hard->name) && !(sim->has_storage && quota_key_counts_claims(hard->name)))
             continue;
         int64_t limit = quantity_units(hard->name, hard->value) + granted(sim, quota, hard->name);
         APPEND(sim->arena, sim->balances,
@@ -71,6 +104,8 @@ static void read_quota_balances(struct simulation *sim, const struct quota *quot
             pod_set->rejection.message = quota_missing_field(quota, pod_set->pod_class.spec, sim->arena);
             if (!pod_set->rejection.message && pod_set->controller->needs_replica_set)
                 pod_set->rejection.message = quota_refuses_replica_set(quota, sim->arena);
+            if (!pod_set->rejection.message)
+                pod_set->rejection.message = refuses_revision(sim, quota, pod_set);
             pod_set->rejection.cause = CAUSE_QUOTA;
         }
     }
@@ -82,13 +117,15 @@ static bool needs_quotas(const struct simulation *sim, const struct controller *
            (!sim_is_approximate(sim) || controller->role <= ROLE_SAME_RELEASE);
 }
 
-/* One pod stands for all of a Job's, since they take turns. But those that have finished stay in count/pods.
+/*
+ * One pod stands for all of a Job's, since they take turns. But those that have finished stay in
+ * count/pods, and keep their ephemeral volumes.
  */
 static int64_t pods_counted(const struct pod_set *pod_set, const char *key)
 {
     const struct workload *workload = pod_set->controller->workload;
     if (!pod_set->effective || !workload || !traits_of(workload)->runs_to_completion ||
-        !text_equal(key, "count/pods"))
+        !(text_equal(key, "count/pods") || quota_key_counts_claims(key)))
         return 1;
     return max64(1, (int64_t)workload->completions - workload->status.succeeded);
 }
@@ -98,10 +135,10 @@ static void set_quota_usage(struct simulation *sim, struct pod_set *pod_set)
     pod_set->quota_usage = NEW_ARRAY(sim->arena, int64_t, sim->balances.count);
     for (size_t i = 0; i < sim->balances.count; i++) {
         const struct quota_balance *balance = &sim->balances.items[i];
-        if (text_equal(balance->quota->object.ns, pod_set->pod_class.ns) &&
-            quota_covers(balance->quota, pod_set->pod_class.spec))
+        if (text_equal(balance->quota->object.ns, pod_set->pod_class.ns))
             pod_set->quota_usage[i] =
-                pod_quota_usage(balance->key, pod_set->pod_class.spec) * pods_counted(pod_set, balance->key);
+                saturating_multiply(usage_by_pod(sim, balance->quota, balance->key, pod_set->pod_class.spec),
+                                    pods_counted(pod_set, balance->key));
     }
 }
 
@@ -164,6 +201,8 @@ void sim_read_quotas(struct simulation *sim)
     }
     FOR_EACH (pod_set, sim->pod_sets)
         set_quota_usage(sim, *pod_set);
+    if (sim->has_storage)
+        sim_charge_claims(sim);
     FOR_EACH (controller, sim->controllers)
         if ((*controller)->waiting > 0)
             create_expected_pods(sim, *controller);

@@ -25,7 +25,8 @@ struct what_if {
     const struct node_state *roomier, *uncordoned;
     SLICE(struct added_capacity) added_capacity;
     const struct pod *deleted;
-    bool surge_only; /* a Deployment has finished once its first surge runs beside all its old pods */
+    node_terms volume_reach; /* of the volumes that the judged claims get without regard to their pods */
+    bool surge_only;         /* a Deployment has finished once its first surge runs beside all its old pods */
 };
 
 /* Changes that roll out together, under some assumptions. */

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "policy/headroom/simulation/counted/counted.h"
 #include "policy/headroom/simulation/pod_class_set.h"
 #include "policy/headroom/simulation/simulation.h"
 #include "policy/scheduling/filters/filters.h"
@@ -61,11 +62,16 @@ struct pod_set {
     const struct effective_pod *effective; /* for pods that are made from a template */
     struct rejection rejection;
     struct volume_topology topology;
+    const struct pod *example;   /* one of its existing pods, or NULL */
+    int64_t existing;            /* how many of those it has */
+    bool new_revision;           /* its template is one that no revision has yet */
+    claim_vector claims;         /* the named and ephemeral ones */
     bool placeable;              /* some may still need a node */
     bool lands_unseen;           /* they may land where the simulation cannot see */
     offer_vector offers;         /* of the sources that may add a node for them */
     bool may_get_new_node;       /* for either reason */
     size_t slot;                 /* among the placeable pod sets */
+    size_t index;                /* among all */
     int64_t *need, *quota_usage; /* by resource, and by quota balance */
     constraint_vector obeys, counted_by;
     uint64_t shape; /* equal for pod sets whose stopping has the same effect */
@@ -129,6 +135,7 @@ struct controller {
     size_t index;
     const struct workload *workload; /* NULL for pending pods */
     struct pod_set *pod_set;         /* its new pods */
+    claim_vector ordinal_claims;     /* as claims_of_ordinals gives them */
     int64_t target, bound, created;  /* new pods: wanted, on a node, and waiting for one */
     int64_t unready;                 /* of a competitor's bound pods, which may stay so */
     int64_t old_pods, keep;          /* old pods now, and at the end */
@@ -193,8 +200,11 @@ struct simulation {
     struct assumptions assumptions;
     const struct supply *supply; /* NULL until a pod may need it */
     struct new_node_reach reach;
-    int64_t preempts_below; /* pods of a lower priority take no room */
-    text_vector resources;  /* the core ones first */
+    int64_t preempts_below;                  /* pods of a lower priority take no room */
+    text_vector resources;                   /* the core ones first */
+    VECTOR(struct counted_resource) counted; /* the last of `resources` */
+    struct storage_view storage;
+    bool has_storage; /* a change of the scenario has claims, so pod sets and controllers list theirs */
     VECTOR(struct controller *) controllers;
     VECTOR(struct pod_set *) pod_sets, placeable;
     VECTOR(struct pod_set *) repelling; /* those made from a template that have anti-affinity */
@@ -227,6 +237,11 @@ static inline int64_t work_for_breadth(const struct pod_spec *spec, size_t thing
 /* build.c */
 struct simulation *sim_new(struct evaluation *evaluation, const struct scenario *scenario,
                            enum fidelity fidelity);
+/* How many of its resources come from the pods' requests. The counted ones follow. */
+static inline size_t sim_requested_resources(const struct simulation *sim)
+{
+    return sim->resources.count - sim->counted.count;
+}
 struct controller *sim_add_controller(struct simulation *sim, enum role role,
                                       const struct workload *workload);
 /* For pods that exist, and for pods that `workload` would make from a template. */
@@ -293,6 +308,16 @@ bool sim_new_node_reaches(struct simulation *sim, const struct pod_set *pod_set,
  */
 int64_t sim_new_node_slots(const struct simulation *sim, const struct pod_set *pod_set, const int64_t *most);
 
+/* volumes.c */
+void sim_find_claims(struct simulation *sim);
+void sim_add_claims_to(struct simulation *sim, const struct controller *controller,
+                       struct volume_topology *topology, claim_vector claims);
+
+/* claim_quotas.c */
+/* Adds StatefulSets' new claims to their pods' quota usage, and rejects pods whose claims a LimitRange
+ * refuses. */
+void sim_charge_claims(struct simulation *sim);
+
 /* quota_balances.c */
 void sim_read_quotas(struct simulation *sim);
 /* The first quota balance without room for one more pod, or NULL. */
@@ -351,4 +376,13 @@ int64_t slots_in(const struct simulation *sim, const struct pod_set *pod_set, co
 static inline int64_t controller_starts(const struct controller *controller)
 {
     return controller->idle ? 0 : controller->target - controller->bound;
+}
+
+/* The most pods of the set that may still be put on a node. */
+static inline int64_t pod_set_starts(const struct pod_set *pod_set)
+{
+    const struct controller *controller = pod_set->controller;
+    if (pod_set == controller->pod_set || (pod_set->effective && controller->in_steps))
+        return controller_starts(controller);
+    return pod_set->placeable ? min64(controller->waiting, pod_set->existing) : 0;
 }

@@ -4,6 +4,7 @@
 #include "policy/cluster/evidence.h"
 #include "policy/model/cause.h"
 #include "policy/scheduling/assumptions.h"
+#include "policy/scheduling/storage/claims.h"
 
 /* In the order in which they are tried, which makes the first to fail the most useful one to report. */
 enum filter {
@@ -14,6 +15,8 @@ enum filter {
     FILTER_TAINT_TOLERATION,
     FILTER_NODE_DECLARED_FEATURES,
     FILTER_VOLUME_BINDING,
+    FILTER_CSI_DRIVER,
+    FILTER_NODE_VOLUME_LIMITS,
     FILTER_NODE_PORTS,
     FILTER_VOLUME_RESTRICTIONS,
     FILTER_POD_ANTI_AFFINITY,
@@ -54,22 +57,39 @@ bool taint_tolerated(toleration_list tolerations, const struct taint *taint);
 /* The first taint that keeps the pod off, or NULL. Without `assumptions`, none is made. */
 const struct taint *untolerated_taint(const struct filter_input *input);
 
-/* The nodes that a pod's volumes allow: those that match every entry. */
+/* A claim that has yet to get its volume, and needs a node where it can. */
+struct unbound_claim {
+    const struct volume_supply *supply;
+    bool with_capacity;
+};
+
+/* An in-tree volume's node affinity, which a node that has migrated its plugin reads under other keys. */
+struct migrated_affinity {
+    const struct evidence *evidence;
+    const struct volume *volume;
+    node_terms translated;
+};
+
+/* The nodes that a pod's volumes allow: those that match every entry of the three lists. */
 struct volume_topology {
     VECTOR(node_terms) terms;
+    VECTOR(struct unbound_claim) unbound;
+    VECTOR(struct migrated_affinity) migrated;
     uint64_t digest; /* equal for equal constraints */
     bool to_host;    /* it names nodes, so no new one can match */
 };
 
-void topology_add_claim(struct volume_topology *topology, const struct evidence *evidence,
-                        const struct claim *claim, struct arena *arena);
-void topology_add_class(struct volume_topology *topology, const struct storage_class *class,
-                        struct arena *arena);
+void topology_add_claim(struct volume_topology *topology, struct storage_view *view,
+                        const struct pod_claim *claim, struct assumptions *assumptions);
+void topology_add_terms(struct volume_topology *topology, node_terms terms, struct arena *arena);
 void topology_add_node(struct volume_topology *topology, const char *node_name, struct arena *arena);
 bool topology_allows(const struct volume_topology *topology, const struct node *node);
-/* The class of that name, the default one for NULL, or NULL. */
-const struct storage_class *storage_class_for(const struct evidence *evidence, const char *name,
-                                              struct arena *arena);
+static inline bool topology_is_empty(const struct volume_topology *topology)
+{
+    return topology->terms.count + topology->unbound.count == 0;
+}
+/* Nodes with that label. */
+node_terms terms_for_label(const char *key, const char *value, struct arena *arena);
 /* Whether it is a disk that only one node can use at a time. */
 bool claim_attaches_once(const struct evidence *evidence, const struct claim *claim);
 bool terms_name_hosts(node_terms terms);

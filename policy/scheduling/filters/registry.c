@@ -10,6 +10,8 @@ const struct filter_info FILTERS[FILTER_COUNT] = {
     [FILTER_NODE_DECLARED_FEATURES] = {CAUSE_NODE_FEATURES, "without a feature that it uses",
                                        node_declared_features_filter, .checked_by_kubelet = true},
     [FILTER_VOLUME_BINDING] = {CAUSE_VOLUME, .failure = "out of its volume's reach"},
+    [FILTER_CSI_DRIVER] = {CAUSE_VOLUME, .failure = "without its volume's CSI driver"},
+    [FILTER_NODE_VOLUME_LIMITS] = {CAUSE_VOLUME_LIMIT, .failure = "at the limit of attached volumes"},
     [FILTER_NODE_PORTS] = {CAUSE_HOST_PORT, .failure = "with its host port taken"},
     [FILTER_VOLUME_RESTRICTIONS] = {CAUSE_READ_WRITE_ONCE_POD,
                                     .failure = "barred while its ReadWriteOncePod claim is in use"},

@@ -12,7 +12,7 @@ bool share_exclusive_claim(const struct evidence *evidence, const struct pod_cla
         if (!text_listed(b->spec->claims, *name))
             continue;
         const struct claim *claim = evidence_find(evidence, KIND_CLAIM, a->ns, *name);
-        if (claim && claim->access.once_pod)
+        if (claim && claim->request.access.once_pod)
             return true;
     }
     return false;

@@ -1,9 +1,9 @@
 #include "policy/scheduling/supply/requirements.h"
+#include "policy/model/storage.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define ZONE_LABEL "topology.kubernetes.io/zone"
 #define AUTO_MODE "eks.amazonaws.com"
 
 static const char *canonical(const char *key)

@@ -26,8 +26,8 @@ static size_t affinity_entries(affinity_terms terms)
 static size_t placement_entries(const struct pod_spec *spec)
 {
     size_t entries = spec->tolerations.count + spec->node_selector.count + spec->host_ports.count +
-                     spec->claims.count + spec->ephemeral_claims.count + affinity_entries(spec->affinity) +
-                     affinity_entries(spec->anti_affinity);
+                     spec->claims.count + spec->ephemeral_claims.count + spec->inline_disks.count +
+                     affinity_entries(spec->affinity) + affinity_entries(spec->anti_affinity);
     FOR_EACH (term, spec->node_affinity)
         entries += 1 + selector_entries(&term->labels) + selector_entries(&term->fields);
     FOR_EACH (constraint, spec->spread)
@@ -50,6 +50,7 @@ static void let_go_anywhere(struct decoder *decoder, struct pod_spec *spec)
     EMPTY(spec->host_ports);
     EMPTY(spec->claims);
     EMPTY(spec->ephemeral_claims);
+    EMPTY(spec->inline_disks);
     decoder->simplified = true;
 }
 

@@ -110,6 +110,8 @@ void read_placement(struct decoder *decoder, const struct json *source, struct p
 
 void read_pod_volumes(struct decoder *decoder, const struct json *source, struct pod_spec *spec);
 claim_templates read_claim_templates(struct decoder *decoder, const struct json *stateful_set_spec);
+/* One item of a LimitRange, of type PersistentVolumeClaim. */
+void read_claim_bounds(struct decoder *decoder, const struct json *item, struct limit_range *range);
 
 /* breadth.c: the last step of reading a spec. */
 const struct pod_spec *keep_spec(struct decoder *decoder, struct pod_spec *spec);
@@ -140,3 +142,4 @@ object_reader read_namespace, read_node, read_pod, read_workload, read_cron_job,
     read_controller_revision, read_quota, read_limit_range, read_priority_class, read_runtime_class,
     read_device_class, read_claim, read_volume, read_storage_class, read_csi_driver, read_node_pool,
     read_autoscaler_status;
+object_reader read_csi_node, read_storage_capacity, read_volume_attachment;

@@ -107,6 +107,8 @@ void read_limit_range(struct decoder *decoder, void *object)
     VECTOR(struct limit_item) items = {0};
     JSON_FOR_EACH (source,
                    read_mappings(decoder, read_mapping(decoder, decoder->document, "spec"), "limits")) {
+        if (field_is(source, "type", "PersistentVolumeClaim"))
+            read_claim_bounds(decoder, source, range);
         bool whole_pod = field_is(source, "type", "Pod");
         if (!whole_pod && !field_is(source, "type", "Container"))
             continue;

@@ -85,7 +85,7 @@ static void a_stateful_set_has_its_order_and_claims(void **state)
     assert_true(got->parallel && got->first_ordinal == 3 && got->partition == 2 &&
                 got->max_unavailable.value == 1);
     assert_true(text_equal(got->claim_templates.items[0].name, "data") &&
-                !got->claim_templates.items[0].storage_class);
+                !got->claim_templates.items[0].request.storage_class);
     assert_true(text_equal(got->status.current_revision, "a") &&
                 text_equal(got->status.update_revision, "b"));
     got = decoded("StatefulSet", "spec: {updateStrategy: {type: OnDelete}, " SOME_TEMPLATE "}");
@@ -222,16 +222,17 @@ static void storage_is_read(void **state)
                                  "volume.beta.kubernetes.io/storage-class: old}}, "
                                  "spec: {volumeName: v, storageClassName: new, accessModes: "
                                  "[ReadWriteOncePod]}, status: {phase: Lost}");
-    assert_true(text_equal(claim->storage_class, "old") && text_equal(claim->selected_node, "n1") &&
+    assert_true(text_equal(claim->request.storage_class, "old") && text_equal(claim->selected_node, "n1") &&
                 text_equal(claim->volume_name, "v"));
-    assert_true(claim->lost && !claim->deleting && claim->access.once_pod && !claim->access.once);
+    assert_true(claim->lost && !claim->deleting && claim->request.access.once_pod &&
+                !claim->request.access.once);
 
     const struct volume *volume = decoded(
         "PersistentVolume",
         "spec: {csi: {driver: disk}, accessModes: [ReadWriteOnce, ReadOnlyMany], nodeAffinity: {required: "
         "{nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [a]}]}]}}}");
-    assert_true(volume->attaches && text_equal(volume->csi_driver, "disk") && volume->access.once &&
-                volume->access.many);
+    assert_true(volume->attaches && text_equal(volume->disk.driver, "disk") && volume->access.once &&
+                volume->access.read_many);
     assert_string_equal(selector_text(&volume->node_affinity.items[0].labels), "zone In a");
     assert_false(
         ((const struct volume *)decoded("PersistentVolume", "spec: {hostPath: {path: /x}}"))->attaches);
@@ -240,7 +241,7 @@ static void storage_is_read(void **state)
         "StorageClass", "metadata: {name: s, annotations: {storageclass.kubernetes.io/is-default-class: "
                         "'true'}}, provisioner: kubernetes.io/no-provisioner, allowedTopologies: "
                         "[{matchLabelExpressions: [{key: zone, values: [a, b]}]}]");
-    assert_true(class->is_default && !class->provisions);
+    assert_true(class->is_default && !class->driver);
     assert_string_equal(selector_text(&class->allowed_topologies.items[0].labels), "zone In a,b");
     assert_true(((const struct csi_driver *)decoded("CSIDriver", "spec: {}"))->attach_required);
     assert_false(

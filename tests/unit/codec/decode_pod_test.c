@@ -148,7 +148,7 @@ static void the_rest_of_a_spec_is_read(void **state)
                 spec->has_inline_disk);
     assert_true(text_listed(spec->gates, "wait") && text_listed(spec->claims, "data"));
     assert_string_equal(spec->ephemeral_claims.items[0].name, "c");
-    assert_string_equal(spec->ephemeral_claims.items[0].storage_class, "");
+    assert_string_equal(spec->ephemeral_claims.items[0].request.storage_class, "");
 }
 
 static void a_live_pod_has_its_state(void **state)

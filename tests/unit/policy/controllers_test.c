@@ -136,7 +136,7 @@ TEST(a_stateful_pod_returns_to_its_volume)
     add_zoned_node("n2", "cpu=8", "west");
     struct workload *live = add_running(KIND_STATEFUL_SET, "db", asking("cpu=1"), "n1");
     assert_outcome(revised(live, asking("cpu=2")), "fits");
-    EXTEND(live->claim_templates, {"data", NULL});
+    EXTEND(live->claim_templates, {.name = "data"});
     add_claim("data-db-0", (struct access_modes){.once = true}, ZONE "=east");
     assert_outcome(revised(live, asking("cpu=2")), STALLS);
 }

@@ -207,7 +207,7 @@ TEST(a_missing_node_helps_only_pods_that_could_go_there)
 TEST(a_stateful_set_waits_for_the_node_of_its_local_volume)
 {
     struct workload *db = manifest(KIND_STATEFUL_SET, "db", 1, asking("cpu=10m"));
-    EXTEND(db->claim_templates, {"data", NULL});
+    EXTEND(db->claim_templates, {.name = "data"});
     add_claim("data-db-0", (struct access_modes){.once = true}, HOST "=n2");
     add_node("n1", "cpu=1");
     assert_outcome(db, "stalls volume");

@@ -191,8 +191,8 @@ TEST(volumes)
         struct access_modes access;
         const char *reach, *cpu, *expected;
     } rows[] = {
-        {{.many = true}, NULL, "cpu=1", "fits"},
-        {{.many = true}, ZONE "=north", "cpu=100m", "stalls volume"},
+        {{.write_many = true}, NULL, "cpu=1", "fits"},
+        {{.write_many = true}, ZONE "=north", "cpu=100m", "stalls volume"},
         {{.once = true}, NULL, "cpu=100m", "at-risk read-write-once"},
         {{.once = true}, HOST "=n1", "cpu=100m", "fits"},
         {{.once = true}, NULL, "cpu=1", "stalls insufficient-cpu"},

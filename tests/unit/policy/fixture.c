@@ -146,8 +146,17 @@ struct claim *add_claim(const char *name, struct access_modes access, const char
     volume->attaches = true;
     struct claim *claim = ADD(claim, KIND_CLAIM, name);
     claim->volume_name = name;
-    claim->access = volume->access = access;
+    claim->bound = true;
+    claim->request.access = volume->access = access;
+    volume->disk = (struct disk){DISK_DRIVER, claim_key(NULL, name)};
     return claim;
+}
+
+struct csi_node *add_volume_limit(const char *node, int32_t limit)
+{
+    struct csi_node *csi_node = ADD(csi_node, KIND_CSI_NODE, node);
+    EXTEND(csi_node->drivers, {DISK_DRIVER, limit, true});
+    return csi_node;
 }
 
 static struct pod *add_pod_of(const struct pod_class *pod_class, const char *name, const char *node)

@@ -8,6 +8,7 @@
 
 #define ZONE "topology.kubernetes.io/zone"
 #define HOST "kubernetes.io/hostname"
+#define DISK_DRIVER "disks.example"
 
 struct fixture {
     struct arena arena;
@@ -60,6 +61,8 @@ struct priority_class *add_priority_class(const char *name, int32_t value);
 void add_limit_range(const char *name, struct limit_item item);
 /* Bound to an attached disk on the nodes that `reach` selects, or on any for NULL. */
 struct claim *add_claim(const char *name, struct access_modes access, const char *reach);
+/* For DISK_DRIVER, which serves those disks. */
+struct csi_node *add_volume_limit(const char *node, int32_t limit);
 /* Pending when `node` is NULL. */
 struct pod *add_pod(const char *ns, const char *pod_labels, const char *node, struct pod_spec *spec);
 struct pod *add_job_pod(const char *node, struct pod_spec *spec);

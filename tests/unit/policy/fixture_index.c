@@ -23,6 +23,13 @@ static void index_object(struct cluster *cluster, struct object *object)
     in_ns->objects[object->kind].arena = &given.arena;
     table_put(&in_ns->objects[object->kind], object->name, object);
     cluster->counts[object->kind]++;
+    if (object->kind == KIND_VOLUME && ((const struct volume *)object)->available)
+        APPEND(&given.arena, cluster->available_volumes, (const struct volume *)object);
+    if (object->kind == KIND_VOLUME_ATTACHMENT) {
+        const struct volume_attachment *attachment = (const struct volume_attachment *)object;
+        struct node_state *state = ENTRY(node_state, &cluster->node_states, attachment->node_name);
+        APPEND(&given.arena, state->attachments, attachment);
+    }
     if (object->kind == KIND_REPLICA_SET || object->kind == KIND_CONTROLLER_REVISION) {
         const struct revision *revision = (const struct revision *)object;
         struct owner_index *dependents = ENTRY(owner_index, &in_ns->by_owner, owner_key(revision->owner));

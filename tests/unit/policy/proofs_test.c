@@ -84,11 +84,12 @@ TEST(a_nodes_totals_give_the_room_that_its_pods_give)
         struct scenario scenario = random_cluster(seed);
         struct simulation *sim = sim_of(&scenario, FIDELITY_POD_SIZES);
         FOR_EACH (node, given.evidence.cluster->nodes) {
-            int64_t by_totals[CORE_RESOURCES + 1] = {0}, by_pods[CORE_RESOURCES + 1] = {0};
+            int64_t *by_totals = NEW_ARRAY(&given.arena, int64_t, sim->resources.count);
+            int64_t *by_pods = NEW_ARRAY(&given.arena, int64_t, sim->resources.count);
             sim_node_room(sim, *node, by_totals);
             scenario.what_if.roomier = *node;
             sim_node_room(sim, *node, by_pods);
-            assert_memory_equal(by_totals, by_pods, sizeof by_pods);
+            assert_memory_equal(by_totals, by_pods, sim->resources.count * sizeof *by_pods);
             preempting += (*node)->lowest_priority < sim->preempts_below;
         }
     }

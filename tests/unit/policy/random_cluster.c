@@ -121,7 +121,14 @@ static void add_random_surroundings(void)
     add_priority_class("high", 10);
     add_claim("disk", (struct access_modes){.once = true}, NULL);
     add_claim("exclusive", (struct access_modes){.once_pod = true}, NULL);
-    ADD(storage_class, KIND_STORAGE_CLASS, "fast")->provisions = true;
+    struct storage_class *class = ADD(storage_class, KIND_STORAGE_CLASS, "fast");
+    class->driver = DISK_DRIVER;
+    class->waits_for_consumer = true;
+    /* By the node, so that no dice are used. */
+    FOR_EACH (node, given.nodes)
+        if ((*node)->allocatable.core[RESOURCE_CPU] % 300 == 0)
+            add_volume_limit((*node)->object.name,
+                             (int32_t)((*node)->allocatable.core[RESOURCE_CPU] / 300 % 3));
     if (one_in(4))
         add_quota("compute",
                   one_in(2) ? TEXT("pods=%d", roll(2, 9)) : TEXT("requests.cpu=%d00m", roll(4, 24)));
@@ -166,7 +173,7 @@ static void choose_strategy(struct workload *workload)
 
 static void add_random_volumes(struct workload *set)
 {
-    EXTEND(set->claim_templates, {"data", "fast"});
+    EXTEND(set->claim_templates, {"data", {.storage_class = "fast"}});
     for (int32_t i = 0; i < set->replicas; i++)
         add_claim(TEXT("data-%s-%d", set->object.name, i), (struct access_modes){.once = true},
                   one_in(2) ? TEXT(ZONE "=%s", any_zone()) : TEXT(HOST "=%s", any_node()));

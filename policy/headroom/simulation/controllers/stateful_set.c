@@ -3,8 +3,6 @@
  * removes the surplus downward, then replaces pods downward to the partition, each where its own volumes
  * allow.
  */
-#include <inttypes.h>
-
 #include "policy/cluster/evidence.h"
 #include "policy/headroom/simulation/state.h"
 #include "policy/scheduling/pod/labels.h"
@@ -32,18 +30,9 @@ static const struct volume_topology *topology_of(struct plan *plan, int64_t ordi
     struct simulation *sim = plan->sim;
     const struct workload *set = plan->change.desired;
     struct volume_topology topology = {0};
-    FOR_EACH (written, set->claim_templates) {
-        const char *name =
-            arena_printf(sim->arena, "%s-%s-%" PRId64, written->name, set->object.name, ordinal);
-        const struct claim *claim = evidence_find(sim->evidence, KIND_CLAIM, set->object.ns, name);
-        if (claim)
-            topology_add_claim(&topology, sim->evidence, claim, sim->arena);
-        else
-            topology_add_class(
-                &topology, storage_class_for(sim->evidence, written->storage_class, sim->arena), sim->arena);
-        charge_work(sim->evaluation, 10);
-    }
-    if (topology.terms.count == 0)
+    sim_add_claims_to(sim, plan->controller, &topology,
+                      claims_of_ordinal(&sim->storage, set, ordinal - set->first_ordinal));
+    if (topology_is_empty(&topology))
         return NULL;
     FOR_EACH (known, plan->topologies)
         if ((*known)->digest == topology.digest)

@@ -1,0 +1,12 @@
+/*
+ * A claim of an Immediate class gets its volume before its pod has a node: any of the smallest that suit it,
+ * or a new one in a zone of the provisioner's choice. So does, for the later pods, a claim that several
+ * share. A rollout fits only if it finishes with each such choice.
+ */
+#pragma once
+
+#include "policy/headroom/unmodelled.h"
+
+/* For a change that finishes in the scenario. Adds a factor that names a choice with which it may not. */
+void check_volume_choices(struct evaluation *evaluation, const struct scenario *scenario,
+                          const struct workload *workload, struct unmodelled_factors *factors);
