@@ -24,6 +24,8 @@ ROLLED = 2
 HIGH_PRIORITY = "urgent"
 # One entry for each of ten workloads in a row.
 PLACEMENTS = ("none",) * 4 + ("anti-affinity",) + ("none",) * 4 + ("spread",)
+# The pods of the workload at this place among those ten have a volume each.
+WITH_VOLUMES = 2
 
 
 def compact(value: object) -> str:
@@ -53,6 +55,10 @@ class Workload:
     placement: str
     rolling: bool
 
+    @property
+    def has_volumes(self) -> bool:
+        return self.number % len(PLACEMENTS) == WITH_VOLUMES
+
     def blanks(self, version: int) -> dict[str, str]:
         revision = self.number * VERSIONS + version
         return {"ns": self.ns, "app": self.name, "cpu": f"{self.millicores}m", "version": str(version),
@@ -61,15 +67,22 @@ class Workload:
 
 
 @functools.lru_cache(maxsize=None)
-def _stencil(kind: str, placed: str, variant: int, managed_fields: bool) -> str:
+def _stencil(kind: str, placed: str, variant: int, managed_fields: bool, has_volumes: bool) -> str:
     """An object's text, with blanks to fill with the % operator."""
     pods = shapes.template("<app>", "<version>", "<cpu>", placement(placed, "<app>"))
+    if has_volumes:
+        pods["spec"]["volumes"].append(
+            {"name": "data", "ephemeral": {"volumeClaimTemplate": {"spec": shapes.CLAIM_SPEC}}})
     item = shapes.deployment("<ns>", "<app>", "<deployment>", pods, REPLICAS,
                              *((ROLLED, REPLICAS - 1) if variant else (REPLICAS, REPLICAS)))
     if kind != "Deployment":
         item = shapes.replica_set(item, "<set>", pods, "<hash>", "<version>", variant)
     if kind == "Pod":
         item = shapes.pod(item, "<suffix>", "<pod>", "<batch>", "<node>" if variant else "")
+    return _with_blanks(item, managed_fields)
+
+
+def _with_blanks(item: Object, managed_fields: bool) -> str:
     return re.sub(r"<(\w+)>", r"%(\1)s", _text(item, managed_fields).replace("%", "%%"))
 
 
@@ -103,6 +116,7 @@ class Cluster:
                      busy and number % ROLLING == 17)
             for number in range(self.pods // REPLICAS)]
         self._homes = [home for _ in range(PODS_PER_NODE) for home in self._one_pod_on_each_node(draw)]
+        volumes = self.pods // len(PLACEMENTS)
         spaces = len(self.workloads) // WORKLOADS_PER_NAMESPACE
         self.collections = {
             "namespaces": self._plain("Namespace", spaces,
@@ -115,6 +129,14 @@ class Cluster:
             "resourcequotas": self._plain("ResourceQuota", spaces // LIMITED, self._quota),
             "limitranges": self._plain("LimitRange", spaces // LIMITED,
                                        lambda n: shapes.limit_range(f"team-{n * LIMITED}", uid(7, n))),
+            "storageclasses": self._plain("StorageClass", 1, lambda n: shapes.storage_class(uid(9, n))),
+            "csinodes": self._plain("CSINode", nodes, lambda n: shapes.csi_node(node_name(n), uid(10, n))),
+            "persistentvolumeclaims": self._storage("PersistentVolumeClaim", volumes, shapes.claim(
+                "<ns>", "<claim>", "<uid>", "<node>")),
+            "persistentvolumes": self._storage("PersistentVolume", volumes, shapes.volume(
+                "<ns>", "<claim>", "<uid>", "<zone>")),
+            "volumeattachments": self._storage("VolumeAttachment", volumes, shapes.attachment(
+                "<digest>", "<uid>", "<node>")),
             "priorityclasses": self._plain("PriorityClass", 1,
                                            lambda n: shapes.priority_class(HIGH_PRIORITY, uid(8, n), 1000))}
 
@@ -151,8 +173,24 @@ class Cluster:
     def _plain(self, kind: str, count: int, make: Callable[[int], Object]) -> Collection:
         return Collection(kind, count, lambda number: _text(make(number), self._managed_fields))
 
+    def _storage(self, kind: str, count: int, item: Object) -> Collection:
+        """One object for each pod that has a volume."""
+        stencil = _with_blanks(item, self._managed_fields)
+
+        def text(number: int) -> str:
+            workload = self.workloads[number // REPLICAS * len(PLACEMENTS) + WITH_VOLUMES]
+            replica = number % REPLICAS
+            home = self._homes[workload.number * REPLICAS + replica]
+            pod = f"{workload.name}-{workload.blanks(VERSIONS - 1)['hash']}-{0:04x}{replica}"
+            return stencil % {"ns": workload.ns, "claim": f"{pod}-data", "uid": uid(11, number),
+                              "digest": f"{number:064x}", "node": node_name(home),
+                              "zone": f"north-{home % ZONES}"}
+
+        return Collection(kind, count, text)
+
     def _fill(self, kind: str, workload: Workload, variant: int, blanks: dict[str, str]) -> str:
-        return _stencil(kind, workload.placement, int(variant), self._managed_fields) % blanks
+        stencil = _stencil(kind, workload.placement, int(variant), self._managed_fields, workload.has_volumes)
+        return stencil % blanks
 
     def _replica_set(self, number: int) -> str:
         workload, version = self.workloads[number // VERSIONS], number % VERSIONS

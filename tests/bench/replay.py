@@ -19,10 +19,7 @@ EMPTY_KINDS = {
     "serviceaccounts": "ServiceAccount", "deviceclasses": "DeviceClass",
     "statefulsets": "StatefulSet", "jobs": "Job", "cronjobs": "CronJob", "configmaps": "ConfigMap",
     "controllerrevisions": "ControllerRevision", "runtimeclasses": "RuntimeClass", "leases": "Lease",
-    "persistentvolumeclaims": "PersistentVolumeClaim", "persistentvolumes": "PersistentVolume",
-    "storageclasses": "StorageClass", "csidrivers": "CSIDriver", "csinodes": "CSINode",
-    "csistoragecapacities": "CSIStorageCapacity", "volumeattachments": "VolumeAttachment",
-    "nodepools": "NodePool"}
+    "csidrivers": "CSIDriver", "csistoragecapacities": "CSIStorageCapacity", "nodepools": "NodePool"}
 EXPIRED = {"type": "ERROR", "object": {"kind": "Status", "code": 410, "message": "too old resource version"}}
 ITEMS_PER_WRITE = 10
 

@@ -196,3 +196,46 @@ def pod(owner: Object, suffix: str, uid: str, batch: str, node_name: str) -> Obj
         "tolerations": [{"key": f"node.kubernetes.io/{key}", "operator": "Exists", "effect": "NoExecute",
                          "tolerationSeconds": 300} for key in ("not-ready", "unreachable")]}
     return result
+
+
+DRIVER = "disk.csi.example.com"
+STORAGE = "storage.k8s.io/v1"
+CLAIMED = {"accessModes": ["ReadWriteOnce"], "storageClassName": "disk", "volumeMode": "Filesystem"}
+CLAIM_SPEC = {**CLAIMED, "resources": {"requests": {"storage": "20Gi"}}}
+
+
+def storage_class(uid: str) -> Object:
+    return {"kind": "StorageClass", "apiVersion": STORAGE, "provisioner": DRIVER,
+            "volumeBindingMode": "WaitForFirstConsumer",
+            "metadata": {"name": "disk", "uid": uid, "resourceVersion": "1", "creationTimestamp": TIME}}
+
+
+def csi_node(name: str, uid: str) -> Object:
+    driver = {"name": DRIVER, "nodeID": uid, "topologyKeys": [ZONE], "allocatable": {"count": 25}}
+    return stored(STORAGE, "CSINode", {"name": name, "uid": uid}, {"drivers": [driver]}, {})
+
+
+def claim(namespace: str, name: str, uid: str, node_name: str) -> Object:
+    annotations = {"pv.kubernetes.io/bind-completed": "yes", "volume.kubernetes.io/selected-node": node_name,
+                   "volume.kubernetes.io/storage-provisioner": DRIVER}
+    return stored("v1", "PersistentVolumeClaim",
+                  {"name": name, "namespace": namespace, "uid": uid, "annotations": annotations},
+                  {**CLAIM_SPEC, "volumeName": f"pvc-{uid}"},
+                  {"phase": "Bound", "capacity": {"storage": "20Gi"}})
+
+
+def volume(namespace: str, name: str, uid: str, zone: str) -> Object:
+    """Of the claim with that name and UID."""
+    term = {"matchExpressions": [{"key": ZONE, "operator": "In", "values": [zone]}]}
+    return stored("v1", "PersistentVolume", {"name": f"pvc-{uid}", "uid": uid},
+                  {**CLAIMED, "capacity": {"storage": "20Gi"},
+                   "csi": {"driver": DRIVER, "volumeHandle": f"disk-{uid}", "fsType": "ext4"},
+                   "claimRef": {"namespace": namespace, "name": name, "uid": uid},
+                   "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}, {"phase": "Bound"})
+
+
+def attachment(digest: str, uid: str, node_name: str) -> Object:
+    """Of the volume of the claim with that UID."""
+    return stored(STORAGE, "VolumeAttachment", {"name": f"csi-{digest}", "uid": uid},
+                  {"attacher": DRIVER, "nodeName": node_name,
+                   "source": {"persistentVolumeName": f"pvc-{uid}"}}, {"attached": True})
