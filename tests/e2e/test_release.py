@@ -212,6 +212,14 @@ def test_a_hook_hangs_without_the_account_that_the_release_creates_later(cluster
     release.apply(account, migrate)
 
 
+def test_a_first_install_does_not_wait_for_an_upgrade_hook(release):
+    account = objects.manifest("v1", "ServiceAccount", "migrator", "shop")
+    migrate = hook("migrate", "post-install,pre-upgrade")
+    migrate["spec"]["template"]["spec"]["serviceAccountName"] = "migrator"
+    assert release.pipe(account, migrate)["verdict"] == "at-risk"
+    release.apply(account, migrate)
+
+
 def test_what_helm_prints_before_the_release_is_passed_over(release, tmp_path):
     for name, flags in (("live", []), ("saved", release.saved())):
         chart = tmp_path / name

@@ -1,6 +1,7 @@
 #include "policy/headroom/release/dependencies.h"
 
 #include "policy/cluster/helm_release.h"
+#include "policy/model/hook.h"
 
 enum existence { EXISTS, MAY_BE_ABSENT, ABSENT };
 
@@ -48,6 +49,20 @@ static bool order_is_certain(const struct dependency_check *check, const struct 
     return workload->phase != PHASE_MAIN && workload->weight != needed->weight;
 }
 
+/* Plain manifests show the hooks of an install and of an upgrade, and Helm runs only one of the two sets. */
+static bool may_be_skipped(const struct dependency_check *check, const struct application *workload)
+{
+    label_set annotations = workload->manifest->annotations;
+    if (check->release->operation != RELEASE_EITHER || workload->phase == PHASE_MAIN ||
+        label_value(annotations, ARGO_HOOK_KEY))
+        return false;
+    unsigned of_phase = workload->phase == PHASE_PRE_HOOKS ? HOOK_PRE_INSTALL | HOOK_PRE_UPGRADE
+                                                           : HOOK_POST_INSTALL | HOOK_POST_UPGRADE;
+    unsigned fired =
+        is_installed(check) ? HOOK_PRE_UPGRADE | HOOK_POST_UPGRADE : HOOK_PRE_INSTALL | HOOK_POST_INSTALL;
+    return !(helm_hook_of(annotations).events & of_phase & fired);
+}
+
 static void check_one(const struct dependency_check *check, const struct application *workload,
                       struct finding *finding, const char *kind_name, const char *ns, const char *name)
 {
@@ -57,7 +72,8 @@ static void check_one(const struct dependency_check *check, const struct applica
         needed && needed->step > workload->step ? existence_of(check, needed->manifest) : EXISTS;
     if (existence == EXISTS)
         return;
-    bool proven = existence == ABSENT && order_is_certain(check, workload, needed);
+    bool would_hang = existence == ABSENT && !may_be_skipped(check, workload);
+    bool proven = would_hang && order_is_certain(check, workload, needed);
     struct remark reason = {proven ? REMARK_CREATED_TOO_LATE : REMARK_MAY_BE_CREATED_TOO_LATE, name,
                             .other = kind_name};
     /* It takes the place of the simulation's own remark that the object does not exist. */
@@ -77,8 +93,7 @@ static void check_one(const struct dependency_check *check, const struct applica
     }
     enum verdict verdict = proven ? VERDICT_STALLS : VERDICT_AT_RISK;
     finding->verdict = verdict > finding->verdict ? verdict : finding->verdict;
-    finding->forecast =
-        existence == ABSENT ? FORECAST_STALLS : forecast_worst(finding->forecast, FORECAST_NONE);
+    finding->forecast = would_hang ? FORECAST_STALLS : forecast_worst(finding->forecast, FORECAST_NONE);
     /* Beside another reason, no one change lets it finish. */
     finding->fixes.count = 0;
     const char *hook = label_value(workload->manifest->annotations, "helm.sh/hook");

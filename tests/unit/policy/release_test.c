@@ -226,6 +226,36 @@ TEST(a_hook_needs_its_account_before_it_runs)
     }
 }
 
+TEST(plain_manifests_prove_no_hang_of_a_hook_that_helm_would_skip)
+{
+    static const struct {
+        const char *annotations;
+        bool installed;
+        const char *expected;
+    } rows[] = {
+        {PRE, false, "at-risk created-too-late"},
+        {PRE, true, "stalls created-too-late"},
+        {"helm.sh/hook=pre-install", false, "stalls created-too-late"},
+        {"helm.sh/hook=pre-install", true, "at-risk created-too-late"},
+        {"argocd.argoproj.io/hook=PreSync", false, "stalls created-too-late"},
+    };
+    for (size_t i = 0; i < ROWS(rows); i++) {
+        new_release_on("cpu=2");
+        release.operation = RELEASE_EITHER;
+        given.evidence.live = true;
+        struct workload *job = hook("migrate", rows[i].annotations, NULL);
+        job->pod.service_account = "app";
+        bring(job);
+        struct object account = {KIND_SERVICE_ACCOUNT, "shop", "app"};
+        bring(COPY(struct object, &account));
+        bring(fresh("api", NULL));
+        if (rows[i].installed)
+            add_running(KIND_DEPLOYMENT, "api", asking(NULL), "n1")->metadata.annotations =
+                labels("meta.helm.sh/release-name=shop");
+        assert_row(i, first_outcome(), rows[i].expected);
+    }
+}
+
 TEST(a_secret_of_an_installed_release_most_likely_exists)
 {
     new_release_on("cpu=2");
@@ -325,6 +355,7 @@ int main(void)
         POLICY_TEST(without_wait_a_post_hook_may_start_at_any_moment_of_the_rollout),
         POLICY_TEST(hooks_may_share_a_name_and_other_kinds_take_effect_in_their_order),
         POLICY_TEST(a_hook_needs_its_account_before_it_runs),
+        POLICY_TEST(plain_manifests_prove_no_hang_of_a_hook_that_helm_would_skip),
         POLICY_TEST(a_secret_of_an_installed_release_most_likely_exists),
         POLICY_TEST(a_wave_starts_on_what_the_earlier_ones_leave),
         POLICY_TEST(the_workloads_of_a_later_wave_compete_with_each_other),
