@@ -78,14 +78,19 @@ void add_node_pools(struct supply *supply, struct arena *arena)
     struct table by_name = {.arena = arena};
     for (size_t i = 0; i < pools.count; i++)
         table_put(&by_name, sources[i].name, &sources[i]);
+    bool some_unseen = false;
     FOR_EACH (state, evidence->cluster->nodes) {
         const char *name = label_value((*state)->node->metadata.labels, NODE_POOL_LABEL);
         struct node_source *source = name ? table_get(&by_name, name) : NULL;
         if (source)
             add_member(source, *state, evidence->now_ms, arena);
+        some_unseen |= name && !source && !(*state)->node->metadata.deleting;
     }
     for (size_t i = 0; i < pools.count; i++)
         measure_room(&sources[i], evidence->cluster);
+    /* A pool's nodes are deleted with it, so one that only its nodes name is missing from the evidence. */
+    if (some_unseen && evidence->cluster->counts[KIND_NODE_POOL] > 0)
+        APPEND(arena, supply->sources, {SOURCE_KARPENTER, .opaque = true});
 }
 
 /* The pod has an obstacle only if every match has one. */
@@ -124,7 +129,8 @@ static struct obstacle mismatch(const struct offering *offering)
 
 /*
  * Claim: the pods on a pool's nodes request no more than its limit, which caps the nodes' capacity. While no
- * member can go, new nodes have only what is left of it. `limits.nodes` is soft, and proves nothing.
+ * member can go, new nodes have only what is left of it. `limits.nodes` is soft, and proves nothing. A limit
+ * on a device proves only that no node can come, since a plugin may offer each device of a node many times.
  *
  * Example: under a limit of 4 cpu, two pods of 1500m fit at most, on nodes of any size.
  */
@@ -135,15 +141,20 @@ static void apply_limits(struct offering *offering)
     struct offer *offer = &offering->offer;
     bool in_flight = source->room[COST_IN_FLIGHT] > 0 || !resource_find(pool->used, "nodes");
     offer->includes_members = in_flight || source->replacing || !pool->never_consolidates;
+    int64_t fewest = AMOUNT_LIMIT;
     FOR_EACH (limit, pool->limits) {
         int64_t need = usage_of(&offering->demand->spec->request, limit->name);
         need = max64(need, core_resource_named(limit->name) < RESOURCE_STORAGE);
         int64_t most = quantity_units(limit->name, limit->value),
                 used = quantity_units(limit->name, resource_value(pool->used, limit->name));
         int64_t room = in_flight ? max64(most, used) : offer->includes_members ? most : max64(0, most - used);
-        if (need == 0 || room / need >= offer->pods[OUTLOOK_POSSIBLE])
+        if (need == 0)
             continue;
-        offer->pods[OUTLOOK_POSSIBLE] = room / need;
+        if (room < need || (size_t)core_resource_named(limit->name) < CORE_RESOURCES)
+            offer->pods[OUTLOOK_POSSIBLE] = min64(offer->pods[OUTLOOK_POSSIBLE], room / need);
+        if (room / need >= fewest)
+            continue;
+        fewest = room / need;
         offer->obstacle = (struct obstacle){OBSTACLE_LIMIT, limit->name, most, used};
     }
 }

@@ -213,6 +213,26 @@ TEST(a_limit_on_nodes_is_soft)
     assert_string_equal(answer(api), UNLIKELY);
 }
 
+TEST(a_limit_on_a_device_proves_only_that_no_node_can_come)
+{
+    struct workload *api = crowded(6, "nvidia.com/gpu=1", &spec);
+    struct node_pool *pool = add_pool("general", NULL);
+    pool->limits = amounts("nvidia.com/gpu=2");
+    assert_string_equal(answer(api), UNLIKELY);
+    pool->limits = amounts("nvidia.com/gpu=0");
+    assert_int_equal(judged(api).verdict, VERDICT_STALLS);
+}
+
+TEST(a_pool_that_only_its_nodes_name_may_add_any_node)
+{
+    struct workload *api = crowded(1, "cpu=1", &spec);
+    add_pool("static", NULL)->is_static = true;
+    struct node *member = add_member("m1", "cpu=500m");
+    assert_string_equal(answer(api), MAY_COME);
+    member->metadata.deleting = true;
+    assert_string_equal(answer(api), NO_ROOM);
+}
+
 TEST(a_node_loses_its_startup_taints)
 {
     struct workload *api = crowded(1, "cpu=1", &spec);
@@ -356,6 +376,8 @@ int main(void)
         POLICY_TEST(a_volume_needs_a_node_in_its_zone),
         POLICY_TEST(a_pool_at_its_limit_is_a_proof_only_if_no_node_can_come_or_go),
         POLICY_TEST(a_limit_on_nodes_is_soft),
+        POLICY_TEST(a_limit_on_a_device_proves_only_that_no_node_can_come),
+        POLICY_TEST(a_pool_that_only_its_nodes_name_may_add_any_node),
         POLICY_TEST(a_node_loses_its_startup_taints),
         POLICY_TEST(demand_above_the_whole_limit_counts_the_members_once),
         POLICY_TEST(no_refusal_where_nodes_within_the_limit_would_do_and_each_limit_offered_helps),
