@@ -19,6 +19,8 @@ NEEDED_BY = {
     "controllerrevisions": {"db"}, "persistentvolumeclaims": {"volume"}, "persistentvolumes": {"volume"},
     "runtimeclasses": {"sandboxed"}, "priorityclasses": {"ranked", "stuck"}, "configmaps": {"stuck"},
 }
+# An install of the first release lacks these rights, and must not notice with ordinary workloads.
+ADDED_LATER = {"serviceaccounts", "deviceclasses"}
 # Without these a scan has nothing to judge.
 INDISPENSABLE = {"nodes", "pods", "deployments", "statefulsets"}
 
@@ -93,7 +95,8 @@ def test_each_missing_right_is_named_and_lowers_only_the_verdicts_that_need_it(c
     rules = installation.get("ClusterRole")["rules"]
     groups = {resource: rule["apiGroups"][0] for rule in rules if "list" in rule["verbs"]
               for resource in rule["resources"]}
-    assert set(groups) == {*NEEDED_BY, *INDISPENSABLE, "nodepools"}  # test_cache.py installs that API
+    # test_cache.py installs the API of NodePools.
+    assert set(groups) == {*NEEDED_BY, *INDISPENSABLE, *ADDED_LATER, "nodepools"}
     kubeconfig = cluster.service_account_kubeconfig("berth", OWN_NAMESPACE)
 
     def withhold(*resources):
@@ -108,8 +111,10 @@ def test_each_missing_right_is_named_and_lowers_only_the_verdicts_that_need_it(c
         workloads = json.loads(result.stdout)["workloads"] if result.stdout else []
         return result, {found["name"]: found for found in workloads}
 
-    result, findings = scan()
-    assert ({name: found["verdict"] for name, found in findings.items()}, result.stderr) == (BEFORE, "")
+    for withheld in ((), ADDED_LATER):
+        withhold(*withheld)
+        result, findings = scan()
+        assert ({name: found["verdict"] for name, found in findings.items()}, result.stderr) == (BEFORE, "")
     for resource, lowered in NEEDED_BY.items():
         withhold(resource)
         result, findings = scan()

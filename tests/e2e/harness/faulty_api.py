@@ -14,7 +14,7 @@ from .api import Object
 KINDS = {f"{kind.lower()}{'es' if kind.endswith('s') else 's'}": kind for kind in (
     "Namespace", "Node", "Pod", "Deployment", "StatefulSet", "Job", "ReplicaSet", "ControllerRevision",
     "ResourceQuota", "LimitRange", "PriorityClass", "RuntimeClass", "PersistentVolumeClaim",
-    "PersistentVolume", "StorageClass", "CSIDriver", "CronJob", "ConfigMap")}
+    "PersistentVolume", "StorageClass", "CSIDriver", "CronJob", "ConfigMap", "ServiceAccount")}
 LONGEST_HANG_SECONDS = 120
 
 
