@@ -20,6 +20,13 @@ const struct supply *supply_of(struct evaluation *evaluation)
     return supply;
 }
 
+/* A Fargate profile selects by labels, so it may take the new pods if they have one that this pod lacks. */
+static bool shows_ordinary_scheduling(const struct existing_pod *existing, const struct workload *workload)
+{
+    return existing->node &&
+           (!workload || labels_include(existing->pod_set->pod_class.labels, workload->pod.labels));
+}
+
 static struct demand demand_of(struct simulation *sim, const struct pod_set *pod_set,
                                const struct volume_topology *topology)
 {
@@ -35,7 +42,8 @@ static struct demand demand_of(struct simulation *sim, const struct pod_set *pod
                        : min64(pods, surge + max64(0, controller->target - controller->old_pods))};
     bool stops_first = controller->in_steps || controller->min_serving < controller->old_pods;
     FOR_EACH (existing, controller->existing_pods) {
-        demand.runs_on_nodes = demand.runs_on_nodes || (*existing)->node;
+        demand.runs_on_nodes =
+            demand.runs_on_nodes || shows_ordinary_scheduling(*existing, controller->workload);
         if ((*existing)->node && stops_first && sim->scenario->outlook != OUTLOOK_POSSIBLE)
             APPEND(sim->arena, demand.vacated, (*existing)->node);
     }

@@ -104,7 +104,7 @@ struct demand {
     const struct pod_spec *spec;
     const struct volume_topology *topologies[2]; /* of its claims and of its ordinal's; either may be NULL */
     int64_t pods, at_once;
-    bool runs_on_nodes;        /* its workload has pods that the ordinary scheduler placed */
+    bool runs_on_nodes;        /* the ordinary scheduler placed pods with all their labels */
     node_state_vector vacated; /* the nodes that its workload may leave before the pods start */
 };
 

@@ -155,6 +155,9 @@ TEST(fargate_does_not_take_a_workload_that_runs_on_ordinary_nodes)
     add_full_node("fargate-1", "cpu=1")->metadata.labels = labels("eks.amazonaws.com/compute-type=fargate");
     struct workload *live = add_running(KIND_DEPLOYMENT, "api", asking("cpu=100m"), "fixed");
     assert_string_equal(answer(revised(live, spec)), NO_ROOM);
+    struct workload *relabelled = revised(live, spec);
+    relabelled->pod.labels = labels("app=api,compute=serverless");
+    assert_string_equal(answer(relabelled), MAY_COME);
 }
 
 int main(void)
