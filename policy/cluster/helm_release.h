@@ -5,6 +5,7 @@
 
 #define RELEASE_NAME_KEY "meta.helm.sh/release-name"
 #define RELEASE_NAMESPACE_KEY "meta.helm.sh/release-namespace"
+#define ARGO_TRACKING_KEY "argocd.argoproj.io/tracking-id"
 #define RELEASE_INSTANCE_LABEL                                                                               \
     "app.kubernetes.io/instance" /* a convention of charts, which Helm does not enforce */
 

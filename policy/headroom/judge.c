@@ -4,6 +4,7 @@
 #include "policy/headroom/fixes/fixes.h"
 #include "policy/headroom/forecast.h"
 #include "policy/headroom/notes.h"
+#include "policy/headroom/release/later_pool.h"
 #include "policy/headroom/risk.h"
 #include "policy/headroom/unmodelled.h"
 #include "policy/headroom/volume_choices.h"
@@ -188,6 +189,13 @@ static void mention_release(struct judgement *judgement, const struct scenario *
 
 static void judge_possible_stall(struct judgement *judgement, enum search_answer stalls)
 {
+    struct arena *arena = judgement->evaluation->arena;
+    if (judgement->factors.scope == PREVENTS_NO_STALL &&
+        may_await_later_pool(judgement->worst.supply, judgement->change, judgement->preview.spec, arena)) {
+        APPEND(arena, judgement->factors.remarks, REMARK(LATER_POOL, ));
+        judgement->factors.scope = PREVENTS_NODE_STALLS;
+        judgement->finding.provable = false;
+    }
     struct scenario best = best_case(judgement);
     judgement->finding.short_of_room = true;
     evaluation_allow(judgement->evaluation, SHARE_OF_BUDGET);

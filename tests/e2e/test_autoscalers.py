@@ -163,6 +163,21 @@ def test_the_webhook_remembers_a_status_that_is_deleted(cluster, serve):
     until(lambda: "may add" in cluster.kubectl_apply(api(), "--dry-run=server").stderr, "the deletion")
 
 
+def test_helm_sends_a_workload_before_the_pool_that_it_brings(cluster, serve, tmp_path):
+    install_karpenter(cluster)
+    cluster.create(objects.node(), objects.namespace(), node_pool())
+    pool = node_pool()
+    pool["metadata"]["name"] = "batch"
+    brought = {"pool": pool, "api": api(nodeSelector={"karpenter.sh/nodepool": "batch"})}
+    (tmp_path / "values.json").write_text(json.dumps({"objects": brought}))
+    serve()
+    result = cluster.helm(3, "install", "shop", shop.CHART.parent / "anything", "-n", "shop",
+                          "-f", tmp_path / "values.json")
+    assert "unless its release brings a NodePool" in result.stderr
+    cluster.create(objects.node("node-2", labels={"karpenter.sh/nodepool": "batch"}))
+    cluster.wait_finished(brought["api"])
+
+
 def test_a_routine_scale_up_is_no_warning_and_no_stall(cluster, replicas):
     shop.deploy_api(cluster, free_millicores=65)
     cluster.create(status(yaml_status()))

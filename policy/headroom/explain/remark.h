@@ -60,6 +60,8 @@
     X(UNREADY_POD, UNREADY_POD,                                                                              \
       "pod {name} is not Ready, and a StatefulSet replaces nothing until it is Ready or is deleted")         \
     X(ADOPTED_PODS, ADOPTED_PODS, "it adopts pods whose template is unknown, and may have to replace them")  \
+    X(LATER_POOL, MISSING_OBJECT,                                                                            \
+      "no node or NodePool has the labels that it needs, so it stalls unless its release brings a NodePool") \
     X(HELD_ROOM, HELD_ROOM, "a change that was admitted a moment ago may take the room")                     \
     X(DELETED_OWNER, DELETED_OWNER,                                                                          \
       "it needs room that comes free only when the pods of a deleted owner are gone")                        \

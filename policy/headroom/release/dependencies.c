@@ -16,7 +16,7 @@ static bool is_installed(const struct dependency_check *check)
                 ? cluster_find(check->evidence->cluster, object->kind, object->ns, object->name)
                 : NULL;
         if (live && (label_value(live->metadata.annotations, RELEASE_NAME_KEY) ||
-                     label_value(live->metadata.annotations, "argocd.argoproj.io/tracking-id") ||
+                     label_value(live->metadata.annotations, ARGO_TRACKING_KEY) ||
                      label_value(live->metadata.labels, RELEASE_INSTANCE_LABEL)))
             return true;
     }
