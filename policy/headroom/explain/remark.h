@@ -82,7 +82,7 @@
       "tolerate for it")                                                                                     \
     X(PENDING_PODS, PENDING_PODS, "pods that are Pending now may take the room first")                       \
     X(QUOTA_UNSETTLED, QUOTA,                                                                                \
-      "a ResourceQuota's recorded use differs from its pods', and it fits only the lower")                   \
+      "it fits only if a ResourceQuota's use settles at that of the pods and claims which stay")             \
     X(WIDE_PREEMPTION, PREEMPTION, "it needs the scheduler to preempt just the right pods")                  \
     X(NODE_NOT_READY, NODE_NOT_READY, "it needs a node that is not Ready")                                   \
     X(FILLED_LATE, PLACEMENT,                                                                                \

@@ -37,12 +37,43 @@ static struct use use_by_pods(struct simulation *sim, const struct quota *quota,
     return use;
 }
 
+static bool mounted_by_any(workload_list workloads, const struct object *claim)
+{
+    FOR_EACH (workload, workloads)
+        if (text_equal((*workload)->object.ns, claim->ns) &&
+            text_listed((*workload)->pod.spec->claims, claim->name))
+            return true;
+    return false;
+}
+
+/* By the claims that are being deleted, or that a release may delete with the workload that mounts them. */
+static int64_t use_by_leaving_claims(struct simulation *sim, const struct quota *quota, const char *key)
+{
+    const struct release_members *release = &sim->evaluation->release;
+    workload_list members = {release->workloads.items, release->workloads.count};
+    object_list claims = evidence_objects(sim->evidence, KIND_CLAIM, quota->object.ns, sim->arena);
+    charge_work(sim->evaluation,
+                (int64_t)(claims.count * (1 + members.count + sim->evidence->dropped.count)));
+    int64_t use = 0;
+    FOR_EACH (object, claims) {
+        const struct claim *claim = (const struct claim *)*object;
+        if (claim->deleting || mounted_by_any(sim->evidence->dropped, *object) ||
+            (mounted_by_any(members, *object) && assuming(&sim->assumptions, ASSUME_RELEASE_DROPS)))
+            use = saturating_add(use, claim_quota_usage(&sim->storage, quota, key, &claim->request,
+                                                        max64(claim->request.bytes, claim->allocated_bytes)));
+    }
+    return use;
+}
+
 static int64_t used(struct simulation *sim, const struct quota *quota, const char *key)
 {
     struct use use = use_by_pods(sim, quota, key);
     bool of_claims = quota_key_counts_claims(key);
     if (of_claims)
         use.staying = max64(0, claims_quota_usage(&sim->storage, quota, key) - use.leaving);
+    int64_t may_go = of_claims ? use_by_leaving_claims(sim, quota, key) : 0;
+    if (may_go > 0 && assuming(&sim->assumptions, ASSUME_QUOTA_SETTLES))
+        use.staying = max64(0, use.staying - may_go);
     const struct amount *reported = resource_find(quota->used, key);
     if (!reported)
         return use.staying;

@@ -305,6 +305,25 @@ TEST(only_new_ordinals_cost_a_quota_on_claims)
     }
 }
 
+TEST(a_claim_that_is_deleted_or_dropped_may_free_its_quota)
+{
+    add_node("n1", "cpu=4");
+    add_class("disk", DISK_DRIVER);
+    struct workload *db = revised(running_database("n1"), asking("cpu=200m"));
+    db->replicas = 2;
+    struct claim *old = add_claim("old", ONCE, NULL);
+    struct pod_spec *spec = asking("cpu=100m");
+    EXTEND(spec->claims, "old");
+    const struct workload *user = add_running(KIND_DEPLOYMENT, "user", spec, "n1");
+    add_quota("storage", "persistentvolumeclaims=2")->used = amounts("persistentvolumeclaims=2");
+    assert_outcome(db, "stalls quota");
+    old->deleting = true;
+    assert_outcome(db, "at-risk quota");
+    old->deleting = false;
+    given.evidence.dropped = (workload_list){&user, 1};
+    assert_outcome(db, "at-risk quota");
+}
+
 TEST(a_surge_pod_needs_quota_for_its_ephemeral_volume)
 {
     add_node("n1", "cpu=4");
@@ -359,6 +378,7 @@ int main(void)
         POLICY_TEST(a_released_volume_binds_no_new_claim),
         POLICY_TEST(a_hook_must_land_beside_the_pod_that_holds_its_disk),
         POLICY_TEST(only_new_ordinals_cost_a_quota_on_claims),
+        POLICY_TEST(a_claim_that_is_deleted_or_dropped_may_free_its_quota),
         POLICY_TEST(a_surge_pod_needs_quota_for_its_ephemeral_volume),
         POLICY_TEST(a_limit_range_bounds_only_claims_that_are_yet_to_be_made),
         POLICY_TEST(a_new_template_needs_room_for_its_controller_revision),
