@@ -11,6 +11,7 @@ headroom:
   autoscalerStatus: ""
   fixedNodes: false
   holdFor: 10s
+  releaseFor: 15m
   workBudget: 2000000
 evidence:
   liveMaxAge: 2m

@@ -7,6 +7,10 @@ image:
 config:
   mode: warn
 
+# Judge each Helm release as a whole. Berth is then sent Helm's pending records, which hold values and Secrets.
+releases:
+  enabled: false
+
 # Each of these two grants the rights that its feature needs.
 suspension:
   enabled: false

@@ -56,6 +56,29 @@ static const struct judged_change *main_change(const struct decision *decision)
     return heaviest;
 }
 
+/* A release's reasons and notes say which workload each is about. */
+static void sum_up_release(struct decision *decision)
+{
+    enum { MOST_LINES = 20 };
+    struct finding *whole = &decision->finding;
+    text_vector reasons = {0}, notes = {0};
+    for (size_t i = 0; i < whole->reasons.count; i++)
+        APPEND(decision->arena, reasons, i ? whole->reasons.items[i] : whole->summary);
+    FOR_EACH (change, decision->changes) {
+        const struct finding *finding = &change->finding;
+        whole->forecast = forecast_worst(whole->forecast, finding->forecast);
+        whole->namespace_limit |= finding->namespace_limit;
+        if (finding->reasons.count && finding->summary != whole->summary && reasons.count < MOST_LINES)
+            APPEND(decision->arena, reasons, finding->summary);
+        for (size_t i = 0; i < finding->notes.count && notes.count < MOST_LINES; i++)
+            APPEND(decision->arena, notes,
+                   arena_printf(decision->arena, "%s %s: %s", traits_of(finding->workload)->name,
+                                finding->workload->object.name, finding->notes.items[i]));
+    }
+    whole->reasons = reasons;
+    whole->notes = notes;
+}
+
 void decision_conclude(struct decision *decision)
 {
     extend_recovery(decision);
@@ -66,8 +89,8 @@ void decision_conclude(struct decision *decision)
     if (decision->rule != RULE_OVERRIDE)
         decision->override = (struct override){0};
     decision->finding = finding_without_data(&change->finding);
-    FOR_EACH (other, decision->changes)
-        decision->finding.forecast = forecast_worst(decision->finding.forecast, other->finding.forecast);
+    if (decision->request.sort == REQUEST_RELEASE)
+        sum_up_release(decision);
     decision->evidence = NULL;
     decision->ns = NULL;
     decision->changes.count = 0;

@@ -21,8 +21,19 @@ struct admission_settings {
     const struct suspension_rules *suspension;
 };
 
+#define RELEASE_KIND "Release"
+
+enum request_sort {
+    REQUEST_WORKLOAD,   /* a write to one workload */
+    REQUEST_OF_RELEASE, /* the same, by Helm for a release that was admitted (admitted_release.h) */
+    REQUEST_RELEASE,    /* the record of a whole release */
+};
+
 struct admission_request {
     const char *kind_name, *ns, *name, *user;
+    enum request_sort sort;
+    bool helm_rollback; /* this and the next are of the release, for the last two sorts */
+    uint64_t operation;
     struct write_origin origin;
     bool dry_run;
     bool no_rollout;         /* such as a deletion */
@@ -42,6 +53,8 @@ struct stagger_part {
     struct slot slot;
     struct stagger_group group;
     struct rollout rollout;
+    bool joins;          /* its release has had the turn */
+    bool may_join;       /* it takes no turn of its own, but would keep the place of an admitted release */
     bool waived;         /* it would have one, but for `no_wait` */
     const char *outcome; /* the audit log's `stagger`, or NULL */
     int64_t start_ms;    /* when it is admitted, or 0 */

@@ -27,6 +27,11 @@ RULE_TEST(is_no_rollout)
     return decision->request.no_rollout;
 }
 
+RULE_TEST(is_record_of_rollback)
+{
+    return decision->request.sort == REQUEST_RELEASE && decision->request.helm_rollback;
+}
+
 RULE_TEST(starts_no_pods)
 {
     return !change_starts_pods(change_of(finding));
@@ -35,6 +40,12 @@ RULE_TEST(starts_no_pods)
 RULE_TEST(only_scales)
 {
     return !change_starts_rollout(change_of(finding));
+}
+
+RULE_TEST(is_ordinary_job)
+{
+    return decision->request.sort == REQUEST_RELEASE && traits_of(finding->workload)->runs_to_completion &&
+           !hook_of(&finding->workload->metadata).events;
 }
 
 RULE_TEST(is_recovery_hook)
@@ -50,8 +61,9 @@ RULE_TEST(is_recreation)
 
 RULE_TEST(is_rollback)
 {
-    return kind_rolls_out(finding->workload->object.kind) &&
-           change_is_rollback(decision->evidence->cluster, change_of(finding));
+    return decision->request.helm_rollback ||
+           (kind_rolls_out(finding->workload->object.kind) &&
+            change_is_rollback(decision->evidence->cluster, change_of(finding)));
 }
 
 RULE_TEST(is_degraded)
@@ -94,23 +106,27 @@ void warn_of_suspension(struct decision *decision, const struct finding *finding
         ns, traits_of(desired)->name, desired->object.name, fate, ns, decision->settings.suspension->prefix);
 }
 
-static bool has_override(struct decision *decision, const struct finding *finding, label_set annotations,
-                         const char *holder)
+static bool has_override(struct decision *decision, const struct finding *finding, bool on_workload)
 {
-    struct override override = override_read(annotations, holder, decision->request.now_ms, decision->arena);
+    label_set annotations =
+        on_workload ? finding->workload->metadata.annotations : namespace_annotations(decision);
+    struct override override = override_read(annotations, on_workload ? "workload" : "namespace",
+                                             decision->request.now_ms, decision->arena);
+    /* No text of a release's record is repeated. The workload's own write reports these. */
+    if (on_workload && decision->request.sort == REQUEST_RELEASE)
+        override.reason = override.complaint = NULL;
     if (override.state == OVERRIDE_ACTIVE)
         decision->override = override;
     /* An expired one is left behind after every use, so it is worth a word only when it would have mattered.
      */
-    if (override.state == OVERRIDE_INVALID || (override.complaint && finding->refused))
+    if (override.complaint && (override.state == OVERRIDE_INVALID || finding->refused))
         warnings_add(&decision->warnings, "%s", override.complaint);
     return override.state == OVERRIDE_ACTIVE;
 }
 
 RULE_TEST(is_overridden)
 {
-    return has_override(decision, finding, finding->workload->metadata.annotations, "workload") ||
-           has_override(decision, finding, namespace_annotations(decision), "namespace");
+    return has_override(decision, finding, true) || has_override(decision, finding, false);
 }
 
 #define RULE_ROW(id, name, scope, applies, because) [RULE_##id] = {name, SCOPE_##scope, applies, because},

@@ -18,8 +18,10 @@ enum rule_scope {
     X(MODE_OFF, "mode-off", REQUEST, mode_is_off, NULL)                                                      \
     X(EXEMPT_USER, "exempt-user", REQUEST, by_exempt_user, NULL)                                             \
     X(NOT_A_ROLLOUT, "not-a-rollout", REQUEST, is_no_rollout, NULL)                                          \
+    X(HELM_ROLLBACK, "rollback", REQUEST, is_record_of_rollback, NULL)                                       \
     X(NO_NEW_PODS, "no-new-pods", CHANGE, starts_no_pods, "the change starts no pods")                       \
     X(REPLICAS, "replicas", CHANGE, only_scales, "only the replica count changes")                           \
+    X(ORDINARY_JOB, "not-a-rollout", CHANGE, is_ordinary_job, "the Job is no hook")                          \
     X(RECOVERY_HOOK, "recovery-hook", CHANGE, is_recovery_hook,                                              \
       "the hook runs only on a rollback or a delete")                                                        \
     X(RECREATION, "recreation", RECOVERY, is_recreation, "it creates again what was just deleted")           \
@@ -27,6 +29,7 @@ enum rule_scope {
     X(DEGRADED, "degraded", RECOVERY, is_degraded, "the workload is already degraded")                       \
     X(SUSPENDED, "suspended", CHANGE, goes_back_to_zero, "the namespace is suspended")                       \
     X(OVERRIDE, "override", CHANGE, is_overridden, OVERRIDE_UNTIL_KEY " is set")                             \
+    X(RELEASE, "release", REFUSAL, NULL, "its release was admitted as a whole")                              \
     X(UNCONFIRMED, "unconfirmed", REFUSAL, NULL, "Berth could not confirm the refusal")                      \
     X(DRY_RUN_USER, "dry-run-user", REFUSAL, NULL, "it is a dry run: the real change would be refused")
 

@@ -16,17 +16,44 @@ static struct stagger_part slot_or_group(struct decision *decision, const struct
     struct stagger_part part = {.slot = stagger_slot_of(member.annotations, &complaints, decision->arena)};
     if (!part.slot.count)
         part.group = stagger_group_of(decision->settings.stagger, member, &complaints, decision->arena);
-    FOR_EACH (complaint, complaints)
-        warnings_add(&decision->warnings, "%s", *complaint);
+    /* They quote annotations, so a release leaves them to its workloads' own writes. */
+    if (decision->request.sort != REQUEST_RELEASE)
+        FOR_EACH (complaint, complaints)
+            warnings_add(&decision->warnings, "%s", *complaint);
     return part;
 }
 
-/* The workload is decoded from the request, so the rollout's names outlast the read lock. */
-static void wait_for(struct decision *decision, const struct workload *workload, struct stagger_part part)
+/*
+ * False if it takes no turn. The workload is decoded from the request, so the rollout's names outlast the
+ * read lock. A release is entered under the name of one workload, whose own write then takes that entry's
+ * place.
+ */
+static bool name_rollout(const struct admission_request *request, struct change change,
+                         struct rollout *rollout)
+{
+    bool takes_turn = rollout_of(change.desired, request->origin, rollout);
+    if (request->sort == REQUEST_WORKLOAD)
+        return takes_turn;
+    rollout->turn = request->operation;
+    if (request->sort == REQUEST_RELEASE) {
+        rollout->change = request->operation;
+        rollout->generation = (change.current ? change.current->metadata.generation : 0) + 1;
+    }
+    return true;
+}
+
+static void wait_for(struct decision *decision, struct change change, struct stagger_part part)
 {
     const char *why_not =
         decision->evidence->unusable ? decision->evidence->unusable : missing_right(decision);
-    if (!why_not && !part.slot.count && !rollout_of(workload, decision->request.origin, &part.rollout))
+    bool takes_turn = name_rollout(&decision->request, change, &part.rollout);
+    if (decision->request.sort == REQUEST_OF_RELEASE) {
+        part.joins = true;
+        decision->stagger = part;
+        return;
+    }
+    decision->stagger.may_join = !why_not && !part.slot.count && !takes_turn;
+    if (decision->stagger.may_join)
         return;
     if (!why_not && decision->request.no_wait) {
         why_not = decision->request.no_wait;
@@ -45,11 +72,14 @@ void check_stagger(struct decision *decision)
     if (decision->rule || decision->refusal || decision->mode < MODE_WARN)
         return;
     FOR_EACH (change, decision->changes) {
-        if (change->rule && change->rule != RULE_UNCONFIRMED)
+        if (change->rule && RULES[change->rule].scope != SCOPE_REFUSAL)
             continue;
         struct stagger_part part = slot_or_group(decision, change->finding.workload);
+        /* Helm leaves the annotations that others have put on the live workload. */
+        if (!has_to_wait(&part) && decision->request.sort == REQUEST_RELEASE && change->finding.current)
+            part = slot_or_group(decision, change->finding.current);
         if (has_to_wait(&part)) {
-            wait_for(decision, change->finding.workload, part);
+            wait_for(decision, change_of(&change->finding), part);
             return;
         }
     }
@@ -114,7 +144,9 @@ void stagger_keep_slot(struct decision *decision, int64_t now_ms)
         arena_printf(decision->arena, "clock slot %lld/%lld", (long long)slot.index, (long long)slot.count);
     /* Rounding up to whole seconds could overshoot a very short slot in every cycle. */
     int64_t early_ms = slot.length_ms < 2 * SECOND_MS ? QUEUE_LONGEST_PAUSE_MS : 0;
-    if (wait_ms > decision->settings.stagger->timeouts.max_wait_ms)
+    if (decision->stagger.joins)
+        start_at(decision, "shared", now_ms);
+    else if (wait_ms > decision->settings.stagger->timeouts.max_wait_ms)
         refuse(decision,
                arena_printf(decision->arena, "may start only in its %s, which lasts %s", name,
                             duration_format(slot.length_ms).text),
@@ -160,6 +192,10 @@ void stagger_follow_turn(struct decision *decision, struct turn turn, int64_t no
 
 void stagger_go_without_turn(struct decision *decision, const char *why)
 {
+    if (decision->stagger.joins) {
+        start_at(decision, "shared", 0);
+        return;
+    }
     decision->stagger.outcome = "unclaimed";
     warnings_add(&decision->warnings, "%s is admitted without a turn in stagger group %s: %s",
                  subject_of(decision), decision->stagger.group.name, why);

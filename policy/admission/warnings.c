@@ -1,7 +1,8 @@
 #include "policy/admission/warnings.h"
 
 /* Once a request's warnings pass 4096 characters, the API server cuts them all short and drops the last. */
-enum { MOST_REASONS = 4, MOST_NOTES = 4 };
+enum { MOST_REASONS = 4, MOST_NOTES = 4, MOST_CHARACTERS = 3900 };
+#define LEFT_OUT WARNING_PREFIX "further warnings are left out"
 
 void warnings_add(struct warnings *warnings, const char *format, ...)
 {
@@ -9,7 +10,14 @@ void warnings_add(struct warnings *warnings, const char *format, ...)
     va_start(arguments, format);
     const char *text = arena_vprintf(warnings->arena, format, arguments);
     va_end(arguments);
-    APPEND(warnings->arena, warnings->lines, arena_printf(warnings->arena, WARNING_PREFIX "%s", text));
+    text = arena_printf(warnings->arena, WARNING_PREFIX "%s", text);
+    size_t length = strlen(text);
+    FOR_EACH (line, warnings->lines)
+        length += strlen(*line);
+    if (warnings->lines.count && length > MOST_CHARACTERS)
+        text = LEFT_OUT;
+    if (!text_listed(text_list_of(warnings->lines), text))
+        APPEND(warnings->arena, warnings->lines, text);
 }
 
 void warnings_add_verdict(struct warnings *warnings, const struct finding *finding)

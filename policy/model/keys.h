@@ -19,6 +19,7 @@
 #define QUEUE_KEY "berth/staggerQueue"
 #define NODES_RECORD_KEY "berth/expectedNodes" /* also on a snapshot */
 #define ROLLOUTS_KEY "berth/rollouts"
+#define RELEASES_KEY "berth/releases"
 #define POD_STARTS_KEY "berth/podStarts"
 #define WORKLOAD_STARTS_KEY "berth/workloadStarts"
 

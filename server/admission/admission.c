@@ -8,6 +8,7 @@
 #include "policy/workloads/needs.h"
 #include "server/admission/capacity.h"
 #include "server/admission/question.h"
+#include "server/admission/releases.h"
 #include "server/admission/reservations.h"
 #include "server/admission/turn_metrics.h"
 #include "server/admission/turns.h"
@@ -44,6 +45,7 @@ struct review_context {
     struct arena *arena;
     int64_t now_ms, started_us;
     struct review review;
+    struct helm_record record; /* its name is NULL unless the review is of one */
     struct review_result result;
     struct allowance allowance;
     bool starved; /* it could not be parsed, through no fault of its own */
@@ -57,6 +59,8 @@ struct review_context {
     /* What the next one is told. */
     object_list overlay;
     kind_set reread;
+    const struct merged_workload *merged;
+    const struct admitted_release *admitted;
     const char *unconfirmed, *no_wait; /* as in struct admission_request */
     char lapse[128];
 };
@@ -85,6 +89,9 @@ static void decide(struct review_context *request)
                                 .view = &view,
                                 .config = config,
                                 .own_namespace = admission->setup.own_namespace,
+                                .record = request->record.name ? &request->record : NULL,
+                                .merged = request->merged,
+                                .admitted = request->admitted,
                                 .cannot_write = admission->setup.dry_run,
                                 .unconfirmed = request->unconfirmed,
                                 .no_wait = request->no_wait,
@@ -119,6 +126,11 @@ static bool namespace_has_changed(const struct review_context *request)
     return false;
 }
 
+static int64_t reread_timeout_ms(const struct review_context *request)
+{
+    return min64(REREAD_TIMEOUT_MS, calls_deadline_ms(request) - clock_monotonic_ms());
+}
+
 /* Returns why it failed, or NULL. */
 static const char *reread(struct review_context *request, kind_set kinds)
 {
@@ -126,8 +138,7 @@ static const char *reread(struct review_context *request, kind_set kinds)
         return TOO_LARGE_TO_WAIT;
     const char *ns = request->review.ns;
     struct error error;
-    int64_t timeout_ms = min64(REREAD_TIMEOUT_MS, calls_deadline_ms(request) - clock_monotonic_ms());
-    if (cache_reread(request->admission->setup.cache, ns, kinds, timeout_ms, request->arena,
+    if (cache_reread(request->admission->setup.cache, ns, kinds, reread_timeout_ms(request), request->arena,
                      &request->overlay, &error)) {
         request->reread |= kinds;
         return NULL;
@@ -152,8 +163,22 @@ static const char *find_lapse(struct review_context *request, kind_set needs)
 static kind_set kinds_to_reread(const struct review_context *request)
 {
     const struct decision *decision = &request->result.decision;
-    kind_set kinds = KIND_BIT(KIND_NAMESPACE) | (decision->finding.namespace_limit ? LIMIT_KINDS : 0);
+    kind_set kinds = KIND_BIT(KIND_NAMESPACE) | (decision->finding.namespace_limit ? LIMIT_KINDS : 0) |
+                     request->result.absent_kinds;
     return decision->would_refuse ? kinds & ~request->reread : 0;
+}
+
+/* A manifest is not the whole of what Helm will store. */
+static void confirm_release(struct review_context *request)
+{
+    struct error error;
+    request->merged = release_reread(request->admission->setup.kube, &request->record, request->review.ns,
+                                     reread_timeout_ms(request), request->arena, &error);
+    if (!request->merged) {
+        log_write(LOG_WARNING, "cannot confirm a refusal in %s: %s", request->review.ns, error.text);
+        request->unconfirmed = "its live workloads could not be reread";
+    }
+    decide_again(request);
 }
 
 /*
@@ -166,9 +191,12 @@ static void confirm_verdict(struct review_context *request)
     for (kind_set kinds; !request->unconfirmed && (kinds = kinds_to_reread(request));) {
         request->unconfirmed = reread(request, kinds);
         /* Even with no limit left in the overlay: the last one may have just been deleted. */
-        if (request->unconfirmed || kinds & LIMIT_KINDS || namespace_has_changed(request))
+        if (request->unconfirmed || kinds & ~KIND_BIT(KIND_NAMESPACE) || namespace_has_changed(request))
             decide_again(request);
     }
+    if (request->record.name && !request->merged && !request->unconfirmed &&
+        request->result.decision.would_refuse)
+        confirm_release(request);
     if (request->unconfirmed || !request->result.decision.would_refuse)
         return;
     request->unconfirmed = find_lapse(request, request->result.needs);
@@ -209,25 +237,59 @@ static bool refuses(const struct decision *decision)
     return decision->would_refuse || (decision->refusal && !decision->retry_after_seconds);
 }
 
+/* Another replica may have admitted it. That is asked only where the answer can matter. */
+static void look_for_release(struct review_context *request)
+{
+    const struct review_result *result = &request->result;
+    const struct decision *decision = &result->decision;
+    bool objects = decision->would_refuse || decision->stagger.group.name || decision->stagger.slot.count;
+    bool matters =
+        objects || decision->stagger.may_join || result->ordered || decision_warnings(decision).count;
+    if (!result->helm_write.release_ns || !matters)
+        return;
+    struct error error;
+    error_set(&error, TOO_LARGE_TO_WAIT);
+    bool known = allowance_begin_calls(&request->allowance) &&
+                 release_find(&request->admission->updates, &result->helm_write, request->arena,
+                              &request->admitted, &error);
+    if (!known && objects) {
+        log_write(LOG_WARNING, "cannot read the admitted releases of namespace %s: %s", request->review.ns,
+                  error.text);
+        request->unconfirmed = request->no_wait =
+            "Berth could not tell whether its release was admitted as a whole";
+    }
+    if (request->admitted || request->unconfirmed)
+        decide_again(request);
+}
+
 static void confirm_and_take_turn(struct review_context *request)
 {
     bool live = cache_is_live(request->admission->setup.cache);
-    if (live)
+    if (live) {
+        look_for_release(request);
         confirm_verdict(request);
+    }
     bool refused_already = refuses(&request->result.decision);
     take_turn(request);
     if (live && !refused_already && refuses(&request->result.decision))
         confirm_turn(request);
 }
 
-static void reserve_room(const struct review_context *request)
+static void follow_admission(struct review_context *request)
 {
-    const struct decision *decision = &request->result.decision;
-    struct reservation_terms terms = {request->result.generation, request->config->hold_ms,
-                                      request->result.replicas};
-    if (!decision->refusal && request->result.starts_pods && !request->review.dry_run &&
-        terms.duration_ms > 0)
-        reservations_add(request->admission->reservations, &request->review, terms, request->arena);
+    struct admission *admission = request->admission;
+    struct review_result *result = &request->result;
+    struct reservation_terms terms = {result->generation, request->config->hold_ms,
+                                      .replicas = result->replicas};
+    if (result->decision.refusal || request->review.dry_run)
+        return;
+    if (terms.duration_ms > 0 && result->starts_pods)
+        reservations_add(admission->reservations, &request->review, terms, request->arena);
+    if (terms.duration_ms > 0)
+        release_reserve_room(admission->reservations, &request->review, result, request->config);
+    if (result->admitted.until_ms && admission->setup.kube && !admission->setup.dry_run &&
+        allowance_begin_calls(&request->allowance))
+        release_announce(&admission->updates, result, calls_deadline_ms(request));
 }
 
 static void write_answer(const struct review_context *request, struct buffer *answer)
@@ -301,6 +363,14 @@ static bool read_and_decide(struct review_context *request, const struct buffer 
     allowance_begin_parsing(&request->allowance);
     const struct json *document = json_parse(arena, buffer_text(body), body->length, error);
     bool well_formed = document && review_read(document, &request->review, error);
+    if (well_formed)
+        request->record = release_read(&request->review, request->allowance.large, arena);
+    /* What could not be parsed may be a release's record too. */
+    arena->secret = !well_formed || request->record.name;
+    if (well_formed && request->record.out_of_memory && !request->allowance.large) {
+        well_formed = false;
+        arena->at_limit = true;
+    }
     if (well_formed) {
         allowance_begin_judging(&request->allowance);
         decide(request);
@@ -334,7 +404,7 @@ static bool answer_request(struct review_context *request, const struct buffer *
         return request->starved;
     }
     confirm_and_take_turn(request);
-    reserve_room(request);
+    follow_admission(request);
     write_answer(request, answer);
     record(request);
     return true;
@@ -352,6 +422,9 @@ bool admission_review(struct admission *admission, const struct buffer *body, st
                                      .started_us = clock_monotonic_us()};
     bool well_formed = answer_request(&request, body, answer, error);
     allowance_release(&request.allowance);
+    if (request.record.name)
+        explicit_bzero(body->bytes, body->length);
+    arena->secret = false;
     turns_pause(request.result.decision.stagger.start_ms);
     return well_formed;
 }

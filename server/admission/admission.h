@@ -23,7 +23,7 @@ void admission_refresh_metrics(struct admission *admission);
 
 /*
  * Appends the answer, and logs the decision. False when the review is malformed. Without memory for it, the
- * answer is a failed buffer. It resets `arena`.
+ * answer is a failed buffer. It resets `arena`, and overwrites a body that holds a release's record.
  */
 bool admission_review(struct admission *admission, const struct buffer *body, struct arena *arena,
                       struct buffer *answer, struct error *error) MUST_USE;

@@ -1,9 +1,11 @@
 #include "server/admission/lease_updates.h"
 
+#include "policy/stagger/join.h"
 #include "server/admission/order_lease.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/records/queue_lease.h"
+#include "server/records/releases_record.h"
 
 enum { EXCHANGE_MS = 1500, EXCHANGE_BYTES = 32 << 20 };
 
@@ -12,6 +14,7 @@ struct lease_batch {
     struct lease_update *first;
     struct arena arena;
     struct queue_lease stored;
+    struct releases_lease admitted;
     int64_t deadline_ms;
     bool writes;
 };
@@ -31,22 +34,43 @@ static void answer_all(void *context)
     lease_updates_settle(batch->updates, queue, now_ms);
     for (struct lease_update *update = batch->first; update; update = update->next_taken) {
         update->answered_ms = now_ms;
+        __typeof__(queue_ask) *ask = update->joins ? queue_join : queue_ask;
         if (update->only_asks) {
             struct arena_mark mark = arena_mark(&batch->arena);
             struct queue copy = queue_copy(queue, &batch->arena);
-            update->turn = queue_ask(&copy, update->group, update->rollout, now_ms, &batch->arena);
+            update->turn = ask(&copy, update->group, update->rollout, now_ms, &batch->arena);
             arena_rewind(&batch->arena, mark);
         } else {
-            update->turn = queue_ask(queue, update->group, update->rollout, now_ms, &batch->arena);
+            update->turn = ask(queue, update->group, update->rollout, now_ms, &batch->arena);
             batch->writes = true;
         }
     }
+}
+
+static void put_releases(void *context)
+{
+    struct lease_batch *batch = context;
+    for (const struct lease_update *update = batch->first; update; update = update->next_taken)
+        admitted_releases_put(&batch->admitted.releases, update->release->release, clock_now_ms(),
+                              &batch->arena);
+}
+
+static bool update_releases(struct lease_batch *batch, struct lease_call *call, struct error *error)
+{
+    if (!releases_lease_get(call, batch->first->release->ns, &batch->admitted, error))
+        return false;
+    if (!arena_attempt(&batch->arena, put_releases, batch))
+        return error_set(error, "out of memory");
+    call->timeout_ms = batch->deadline_ms - clock_monotonic_ms();
+    return releases_lease_put(call, &batch->admitted, error);
 }
 
 static bool try_once(struct lease_batch *batch, struct lease_call *call, struct error *error)
 {
     arena_reset(&batch->arena);
     call->timeout_ms = batch->deadline_ms - clock_monotonic_ms();
+    if (batch->first->release)
+        return update_releases(batch, call, error);
     if (batch->first->order)
         return order_lease_exchange(call, batch->first, batch->deadline_ms, error);
     if (!queue_lease_get(call, batch->first->group, &batch->stored, error))
@@ -80,7 +104,10 @@ static void carry_out(const struct lease_updates *updates, struct lease_update *
     arena_free(&batch.arena);
     if (done)
         return;
-    if (first->order)
+    if (first->release)
+        log_write(LOG_WARNING, "cannot note an admitted release in namespace %s: %s", first->release->ns,
+                  error.text);
+    else if (first->order)
         log_write(LOG_WARNING, "cannot keep the order of writes in namespace %s: %s", first->order->ns,
                   error.text);
     else
@@ -93,6 +120,8 @@ static void carry_out(const struct lease_updates *updates, struct lease_update *
 
 static bool same_lease(const struct lease_update *a, const struct lease_update *b)
 {
+    if (a->release || b->release)
+        return a->release && b->release && text_equal(a->release->ns, b->release->ns);
     if (a->order || b->order)
         return a->order && b->order && text_equal(a->order->ns, b->order->ns);
     return text_equal(a->group->name, b->group->name);

@@ -2,7 +2,8 @@
  * Takes turns by conditional writes to the group's Lease. A process has one exchange with the API server
  * under way for each Lease. Updates that arrive meanwhile go together in the next one, which one of
  * their threads carries out for all, so a burst costs a few writes and an update waits for at most two
- * exchanges. A namespace's order of writes is updated in the same way, on a Lease of its own.
+ * exchanges. A namespace's order of writes and its admitted releases are updated in the same way, each on a
+ * Lease of its own.
  *
  * The lock guards the list and each listed update's `done`. It is never held together with the cache's.
  */
@@ -10,6 +11,7 @@
 
 #include <pthread.h>
 
+#include "policy/admission/admitted_release.h"
 #include "policy/stagger/order.h"
 #include "policy/stagger/queue.h"
 #include "server/cache/cache.h"
@@ -35,13 +37,20 @@ struct order_update {
     struct standing standing;          /* the result */
 };
 
-/* Set the first four members, or `deadline_ms` and `order`, and leave the rest zero. */
+struct release_update {
+    const char *ns;
+    const struct admitted_release *release;
+};
+
+/* Set the first five members, or `deadline_ms` and one of the two after it, and leave the rest zero. */
 struct lease_update {
     const struct stagger_group *group;
     const struct rollout *rollout;
     bool only_asks;      /* it gets its answer and changes nothing */
+    bool joins;          /* see queue_join */
     int64_t deadline_ms; /* on the monotonic clock; its own exchange ends by then */
     struct order_update *order;
+    const struct release_update *release;
 
     struct turn turn;
     int64_t answered_ms; /* the turn's wait counts from here */

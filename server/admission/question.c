@@ -4,11 +4,15 @@
 #include "policy/workloads/needs.h"
 #include "server/admission/arrival.h"
 #include "server/admission/order_lease.h"
+#include "server/admission/release_question.h"
 #include "server/admission/subject.h"
+
+enum { SIMULATION_BYTES = 32 << 20 }; /* for each workload of a release */
 
 struct deciding {
     const struct question *question;
     struct review_result result;
+    struct arena *scratch;
 };
 
 static const char *change_name(struct change change)
@@ -52,6 +56,13 @@ static void judge(const struct question *question, const struct subject *subject
     result->change = change_name(change);
     result->template = template_tag(change.desired);
     result->needs = change_needs(change);
+    const struct review *review = question->review;
+    if (manager_is_helm(review->field_manager) && !review_is_scale(review))
+        result->helm_write = helm_write_of(change.desired, change.current,
+                                           decision->request.origin.name_prefix && !change.current
+                                               ? decision->request.origin.name_prefix
+                                               : review->name,
+                                           review->user);
     if (question->view)
         cache_view_narrow(question->view, result->needs);
     decision_add(decision,
@@ -69,6 +80,10 @@ static void decide(void *context)
     struct deciding *deciding = context;
     const struct question *question = deciding->question;
     struct decision *decision = &deciding->result.decision;
+    if (question->record) {
+        release_decide(question, &deciding->result, deciding->scratch);
+        return;
+    }
     decision->request.no_rollout = review_is_no_rollout(question->review, decision->arena);
     decision_begin(decision);
     if (decision->skipped)
@@ -107,9 +122,15 @@ struct review_result question_decide(const struct question *question, struct are
         .unconfirmed = question->unconfirmed,
         .no_wait = question->no_wait,
         .now_ms = question->now_ms};
+    if (question->admitted) {
+        request.sort = REQUEST_OF_RELEASE;
+        request.helm_rollback = question->admitted->rollback;
+        request.operation = question->admitted->operation;
+    }
+    CLEANUP(arena_free) struct arena scratch = {.limit = SIMULATION_BYTES};
     struct decision decision = {config_admission(question->config, question->own_namespace), request, arena,
                                 question->evidence, .mode = question->config->mode};
-    struct deciding deciding = {question, {.decision = decision}};
+    struct deciding deciding = {question, {.decision = decision}, &scratch};
     if (arena_attempt(arena, decide, &deciding))
         return deciding.result;
     return (struct review_result){.decision = out_of_memory(deciding.result.decision.mode)};

@@ -2,10 +2,17 @@
  */
 #pragma once
 
+#include "policy/admission/admitted_release.h"
 #include "policy/stagger/order.h"
 #include "server/cache/cache.h"
 #include "server/codec/review.h"
 #include "server/config/config.h"
+#include "server/helm/record.h"
+
+/* What Helm's write may make of a live workload (server/helm/merge.h). Either may be NULL. */
+struct merged_workload {
+    const struct object *all, *helpful;
+};
 
 struct question {
     const struct review *review;
@@ -13,9 +20,20 @@ struct question {
     struct cache_view *view; /* optional: the one that has the evidence, to narrow to what the change needs */
     const struct config *config;
     const char *own_namespace;
-    bool cannot_write; /* this and the rest are as in struct admission_request */
+    const struct helm_record *record;        /* when the review is of one */
+    const struct merged_workload *merged;    /* optional: one for each of its manifests */
+    const struct admitted_release *admitted; /* the release that makes this write, if that is known */
+    bool cannot_write;                       /* this and the rest are as in struct admission_request */
     const char *unconfirmed, *no_wait;
     int64_t now_ms;
+};
+
+/* A workload of a release that will start pods. */
+struct release_start {
+    const struct json *document;
+    struct object object;
+    int32_t replicas;
+    int64_t generation;
 };
 
 /* Nothing that it uses points into the cluster, so it outlasts the read lock. */
@@ -31,6 +49,13 @@ struct review_result {
     uint32_t template;
     bool ordered; /* `arrival` is set: it may supersede a waiter or be one, even if it takes no turn */
     struct arrival arrival;
+    struct helm_write helm_write;
+
+    /* Of a release, as is `needs`. */
+    kind_set absent_kinds; /* a verdict may rest on an object of these not being there */
+    VECTOR(struct release_start) starts;
+    text_vector first_hooks; /* the Jobs that run before those */
+    struct admitted_release admitted;
 };
 
 /* It never unwinds: when the arena runs out, the change is admitted as `unknown`. */

@@ -3,6 +3,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "policy/admission/admitted_release.h"
+#include "policy/admission/decision.h"
+#include "policy/base/hash.h"
 #include "policy/workloads/change.h"
 #include "server/admission/subject.h"
 #include "server/base/clock.h"
@@ -22,8 +25,11 @@ struct reservation {
     struct object object;            /* its text is in `names` */
     const struct workload *workload; /* NULL for a write to /scale, which carries only `replicas` */
     int32_t replicas;
-    int64_t generation, until_ms;
-    struct arena home; /* of `workload` */
+    int64_t generation, until_ms, duration_ms, latest_ms;
+    const char *release; /* this and the next two only for a release's workload */
+    uint64_t user;
+    text_vector hooks;
+    struct arena home; /* of `workload`, `release` and `hooks` */
     char names[];
 };
 
@@ -49,6 +55,27 @@ static bool is_for(const struct reservation *reservation, const struct review *r
 {
     return reservation->object.kind == review->kind && text_equal(reservation->object.name, review->name) &&
            text_equal(reservation->object.ns, review->ns);
+}
+
+/* A release was judged together, so its own reservations do not count against it or its objects. */
+static bool is_of_same_release(const struct reservation *reservation, const struct review *review)
+{
+    if (!reservation->release || !text_equal(reservation->object.ns, review->ns))
+        return false;
+    if (text_equal(review->kind_name, RELEASE_KIND))
+        return text_equal(reservation->release, review->name);
+    return manager_is_helm(review->field_manager) && reservation->user == hash_text(0, review->user);
+}
+
+static void extend_while_hooks_run(struct reservation *reservation, const struct cluster *cluster,
+                                   int64_t now_ms)
+{
+    FOR_EACH (name, reservation->hooks) {
+        const struct workload *hook = cluster_find(cluster, KIND_JOB, reservation->object.ns, *name);
+        if (hook && !rollout_is_over(hook))
+            reservation->until_ms = max64(reservation->until_ms,
+                                          min64(now_ms + reservation->duration_ms, reservation->latest_ms));
+    }
 }
 
 static const struct workload *cached(const struct reservation *reservation, const struct cluster *cluster)
@@ -84,9 +111,11 @@ static void sweep(struct reservations *reservations)
     const struct cluster *cluster = store_read(store);
     int64_t now_ms = clock_monotonic_ms();
     pthread_mutex_lock(&reservations->lock);
-    for (size_t i = reservations->count; i-- > 0;)
+    for (size_t i = reservations->count; i-- > 0;) {
+        extend_while_hooks_run(reservations->items[i], cluster, now_ms);
         if (is_over(reservations->items[i], cluster, now_ms))
             over.items[over.count++] = take_out(reservations, i);
+    }
     metric_record(&RESERVED, NO_LABELS, (double)reservations->count);
     pthread_mutex_unlock(&reservations->lock);
     store_release(store);
@@ -143,6 +172,27 @@ void reservations_free(struct reservations *reservations)
     free(reservations);
 }
 
+struct release_terms {
+    struct reservation *reservation;
+    const struct reservation_terms *terms;
+};
+
+static void keep_release_terms(void *context)
+{
+    struct reservation *reservation = ((struct release_terms *)context)->reservation;
+    const struct reservation_terms *terms = ((struct release_terms *)context)->terms;
+    struct arena *home = &reservation->home;
+    reservation->release = arena_copy(home, terms->release);
+    FOR_EACH (hook, terms->hooks)
+        APPEND(home, reservation->hooks, arena_copy(home, *hook));
+    /* A manifest may leave the count to an autoscaler. */
+    struct workload *workload = NEW(home, struct workload);
+    *workload = *reservation->workload;
+    workload->replicas = terms->replicas;
+    workload->unsubmitted = true;
+    reservation->workload = workload;
+}
+
 static struct reservation *reservation_new(const struct review *review, struct reservation_terms terms,
                                            struct arena *scratch, struct error *error)
 {
@@ -158,14 +208,21 @@ static struct reservation *reservation_new(const struct review *review, struct r
     reservation->object = (struct object){review->kind, reservation->names, name};
     reservation->replicas = terms.replicas;
     reservation->generation = terms.generation;
+    reservation->duration_ms = terms.duration_ms;
     reservation->until_ms = clock_monotonic_ms() + terms.duration_ms;
+    reservation->latest_ms = clock_monotonic_ms() + terms.longest_ms;
+    reservation->user = hash_text(0, review->user);
     if (review_is_scale(review))
         return reservation;
     reservation->home.limit = RESERVATION_BYTES;
     reservation->workload = (const struct workload *)decode_copy(&reservation->home, scratch, review->kind,
                                                                  review->object, review->ns, error);
-    if (reservation->workload)
+    if (reservation->workload &&
+        (!terms.release ||
+         arena_attempt(&reservation->home, keep_release_terms, &(struct release_terms){reservation, &terms})))
         return reservation;
+    if (terms.release) /* the decoder's own words may quote the record */
+        error_set(error, "out of memory");
     let_go(reservation);
     return NULL;
 }
@@ -225,7 +282,8 @@ workload_list reservations_borrow(struct reservations *reservations, const struc
     pthread_mutex_lock(&reservations->lock);
     for (size_t i = 0; i < reservations->count; i++) {
         struct reservation *reservation = reservations->items[i];
-        if (!is_for(reservation, review) && !is_over(reservation, cluster, now_ms)) {
+        if (!is_for(reservation, review) && !is_of_same_release(reservation, review) &&
+            !is_over(reservation, cluster, now_ms)) {
             reservation->users++;
             loan->items[loan->count++] = reservation;
         }

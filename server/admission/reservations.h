@@ -1,10 +1,10 @@
 /*
  * Admitted changes that the watches do not show yet. A workload has at most one reservation, its latest.
  *
- * The reservations' lock is taken inside the cache's read lock, never the other way round. A reservation is
- * immutable and counted, and whoever lets go of it last frees it, outside both locks. A thread of its own
- * retires reservations as the watches show them: a hook Job may come and go between two reviews, and must not
- * then seem still to come.
+ * The reservations' lock is taken inside the cache's read lock, never the other way round. But for its end, a
+ * reservation is immutable and counted, and whoever lets go of it last frees it, outside both locks. A thread
+ * of its own retires reservations as the watches show them: a hook Job may come and go between two reviews,
+ * and must not then seem still to come.
  */
 #pragma once
 
@@ -21,6 +21,11 @@ struct reservation_terms {
     int64_t generation; /* it ends when the cached workload has reached this */
     int64_t duration_ms;
     int32_t replicas;
+
+    /* For a workload of a release that Helm has yet to write. */
+    const char *release;
+    text_list hooks;    /* Jobs that run first. The duration starts anew while one of them does, */
+    int64_t longest_ms; /* but ends after this. */
 };
 /* Call it outside cache_read. It never unwinds; without memory, nothing is reserved. */
 void reservations_add(struct reservations *reservations, const struct review *review,
@@ -31,8 +36,9 @@ struct reservation_loan {
     size_t count;
 };
 /*
- * Inside cache_read: the reserved changes of every workload but the reviewed one, for evidence.reserved. It
- * never unwinds, and gives none when the arena is full. Return the loan after cache_release.
+ * Inside cache_read: the reserved changes of every workload but the reviewed one and those of its release,
+ * for evidence.reserved. It never unwinds, and gives none when the arena is full. Return the loan after
+ * cache_release.
  */
 workload_list reservations_borrow(struct reservations *reservations, const struct cluster *cluster,
                                   const struct review *review, struct reservation_loan *loan,

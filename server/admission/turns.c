@@ -19,6 +19,7 @@ static void take_turn(struct turn_taking *taking)
     struct lease_update update = {.group = &decision->stagger.group,
                                   .rollout = &decision->stagger.rollout,
                                   .only_asks = why_not_imposed(decision, OBJECTS_IF_RECORDED),
+                                  .joins = decision->stagger.joins,
                                   .deadline_ms = taking->deadline_ms};
     lease_updates_make(taking->updates, &update);
     if (update.failed)
@@ -42,7 +43,7 @@ static bool keep_order(struct turn_taking *taking, const struct order_answer *an
     struct order_update order = {decision->request.ns, &taking->result->arrival, .answer = answer};
     struct lease_update update = {.deadline_ms = taking->deadline_ms, .order = &order};
     lease_updates_make(taking->updates, &update);
-    if (!update.failed && order.standing.superseded)
+    if (!update.failed && order.standing.superseded && decision->request.sort != REQUEST_OF_RELEASE)
         stagger_supersede(decision, describe_later_write(&order.standing.by, decision->arena));
     return !update.failed && !order.standing.superseded;
 }
@@ -63,7 +64,7 @@ static void decide(void *context)
     const struct stagger_part *part = &decision->stagger;
     bool ordered = taking->result->ordered && !decision->request.cannot_write;
     /* Asked first, so that a superseded write uses up no turn. */
-    if (ordered && part->group.name)
+    if (ordered && part->group.name && !part->joins)
         ordered = keep_order(taking, NULL);
     if (part->slot.count)
         stagger_keep_slot(decision, clock_now_ms());

@@ -15,6 +15,7 @@ struct config config_defaults(void)
         .suspension = {SUSPENSION_PREFIX, "kube-ns-suspender", "UTC", 4 * HOUR_MS, false},
         .outcomes = {.stall_ms = 2 * MINUTE_MS, .fail_ms = 10 * MINUTE_MS},
         .hold_ms = 10 * SECOND_MS,
+        .release_ms = 15 * MINUTE_MS,
         .live_max_age_ms = 2 * MINUTE_MS,
         .saved_max_age_ms = 15 * MINUTE_MS,
         .election = {15 * SECOND_MS, 10 * SECOND_MS, 2 * SECOND_MS},

@@ -25,6 +25,7 @@ struct config {
     struct outcome_rules outcomes;
     struct suspension_rules suspension;
     int64_t hold_ms;                           /* how long an admitted change holds its room */
+    int64_t release_ms;                        /* how long the writes of an admitted release pass */
     int64_t live_max_age_ms, saved_max_age_ms; /* older evidence gives `unknown` */
     struct election_timing election;
     const char *berth_namespace; /* for commands whose -n names another */

@@ -32,6 +32,7 @@ static const struct key HEADROOM_KEYS[] = {
     {"fixedNodes", &SWITCH_VALUE, FIELD(headroom.fixed_nodes)},
     {"holdFor", &DURATION_VALUE, FIELD(hold_ms)},
     {"workBudget", &STEPS_VALUE, FIELD(headroom.work_budget)},
+    {"releaseFor", &DURATION_VALUE, FIELD(release_ms)},
     {0},
 };
 

@@ -19,7 +19,8 @@ from .table import table
 DESCRIPTION = "Prints the table of docs/performance.md. A wrong verdict fails it; a missed target does not."
 # In this order: the first two need a server that has done nothing else.
 MEASUREMENTS = {one.__name__: one for one in (measure.fill, measure.memory, measure.cpu, measure.busy,
-                                              measure.latency, measure.growth, measure.snapshot, real.write)}
+                                              measure.latency, measure.growth, measure.snapshot,
+                                              measure.release, real.write)}
 
 
 def measure_size(nodes: int, rows: Collection[str], seconds: float) -> Figures:

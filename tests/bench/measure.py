@@ -22,6 +22,7 @@ from harness.wait import until
 from . import reviews
 from .cluster import Cluster
 from .meters import Target, cpu_seconds, memory_mib, tool
+from .release import release as release_batch
 from .replay import Replay
 
 Figures = dict[str, float]
@@ -139,6 +140,13 @@ def cpu(bench: Bench) -> Figures:
     only_parsed = replace(bench.batches["floor"], verdicts=("parsed",))
     return _cpu_per_review(bench, {"bare": (bench.bare, only_parsed),
                                    **{name: (bench.berth, bench.batches[name]) for name in names}})
+
+
+def release(bench: Bench) -> Figures:
+    batch = release_batch(bench.cluster)
+    rounds = range(ROUNDS if bench.seconds >= 1 else 1)
+    return {"release": statistics.median(
+        bench.berth.cpu_per_review(batch, bench.seconds / ROUNDS) for _ in rounds)}
 
 
 def _worst(bench: Bench) -> float:

@@ -58,6 +58,8 @@ ROWS = (
     Row("forecast", "a review that needs a forecast", limit=lambda nodes: 0.005 if nodes <= 500 else 0.05,
         target="5 ms at 500 nodes"),
     Row("worst", "the worst review", limit=lambda _: 0.05, target="50 ms"),
+    Row("release", "a Helm release of 50 workloads in a record of 500 KB", limit=lambda _: 0.05,
+        target="50 ms"),
     Row("rate", "reviews a second on 16 connections", lambda rate: f"{round(rate, -2):,.0f}"),
     Row("p99", "their p99"),
     times("p99 events", "with 1,000 pod events a second", "p99", 2),

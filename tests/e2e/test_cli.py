@@ -258,7 +258,7 @@ def test_lost_output_is_an_error():
 def test_quickstart_shows_a_refusal_and_an_admission():
     output = run(examples.ROOT / "quickstart", env={"BERTH": str(berth_binary())}).stdout
     refusal, admission = output.split("ADMITTED")
-    assert "REFUSED" in refusal and "65m free" in refusal
+    assert "REFUSED" in refusal and "before any hook runs" in refusal and "65m free" in refusal
     assert "only 5m" in admission
 
 

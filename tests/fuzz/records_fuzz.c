@@ -4,6 +4,7 @@
 #include "server/records/nodes_record.h"
 #include "server/records/order_record.h"
 #include "server/records/queue_record.h"
+#include "server/records/releases_record.h"
 #include "server/records/starts_record.h"
 
 FUZZ_WITH_JSON_MUTATOR
@@ -78,6 +79,20 @@ static void check_starts(const char *text, struct arena *arena)
     REQUIRE(plan.starts.count <= starts.count && plan.next_ms > FUZZ_NOW_MS);
 }
 
+static void check_releases(const char *text, struct arena *arena)
+{
+    admitted_releases releases, again;
+    if (releases_record_read(text, &releases, arena) != RECORD_READ)
+        return;
+    admitted_releases_put(&releases,
+                          &(struct admitted_release){.until_ms = FUZZ_NOW_MS + 1, .unlisted = true},
+                          FUZZ_NOW_MS, arena);
+    CLEANUP(buffer_free) struct buffer written = {0};
+    releases_record_write(&written, &releases);
+    REQUIRE(releases_record_read(buffer_text(&written), &again, arena) == RECORD_READ &&
+            again.count == releases.count);
+}
+
 void fuzz_one(const char *input, size_t length, struct arena *arena)
 {
     (void)length;
@@ -85,4 +100,5 @@ void fuzz_one(const char *input, size_t length, struct arena *arena)
     check_order(input, arena);
     check_expected_nodes(input, arena);
     check_starts(input, arena);
+    check_releases(input, arena);
 }

@@ -36,3 +36,26 @@ webhooks:
           request.resource.resource != 'jobs' || (has(object.metadata.annotations) &&
           ('helm.sh/hook' in object.metadata.annotations ||
           'argocd.argoproj.io/hook' in object.metadata.annotations))
+  {{- if .Values.releases.enabled }}
+  - name: releases.berth.internal
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    sideEffects: NoneOnDryRun
+    clientConfig:
+      service: {name: berth, namespace: {{ .Release.Namespace | quote }}, port: 8443, path: /validate}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: {{ append .Values.excludedNamespaces .Release.Namespace | toJson }}
+    objectSelector:
+      matchExpressions:
+        - {key: owner, operator: In, values: [helm]}
+        - {key: status, operator: In, values: [pending-install, pending-upgrade, pending-rollback]}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE]
+        resources: [secrets, configmaps]
+  {{- end }}

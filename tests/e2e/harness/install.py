@@ -22,7 +22,8 @@ from .wait import until
 MANIFESTS = ROOT / "manifests"
 CHART = MANIFESTS / "chart"
 # Each kustomize component, and the chart's value that does the same.
-COMPONENTS = {"suspension": "suspension", "gates": "gates", "cert-manager": "certManager", "alerts": "alerts"}
+COMPONENTS = {"suspension": "suspension", "gates": "gates", "cert-manager": "certManager", "alerts": "alerts",
+              "releases": "releases"}
 
 
 def overlay(folder: Path, components: Sequence[str] = (), config: Optional[Object] = None) -> Path:

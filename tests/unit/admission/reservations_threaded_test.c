@@ -31,7 +31,8 @@ static void reserve(const char *name, const char *uid, int generation, int64_t d
 {
     CLEANUP(arena_free) struct arena arena = {0};
     struct review review = scene_creation(&arena, (struct scene_deployment){name, uid, "100m", generation});
-    reservations_add(reservations, &review, (struct reservation_terms){generation, duration_ms, 1}, &arena);
+    reservations_add(reservations, &review,
+                     (struct reservation_terms){generation, duration_ms, .replicas = 1}, &arena);
 }
 
 static void watch_shows(const char *uid, int generation, bool deleted)
@@ -110,7 +111,7 @@ static void a_scale_reserves_with_the_cached_template(void **state)
     CLEANUP(arena_free) struct arena arena = {0};
     watch_shows("a", 1, false);
     struct review review = {.kind = KIND_DEPLOYMENT, .ns = "shop", .name = "api", .subresource = "scale"};
-    reservations_add(reservations, &review, (struct reservation_terms){2, HOUR_MS, 5}, &arena);
+    reservations_add(reservations, &review, (struct reservation_terms){2, HOUR_MS, .replicas = 5}, &arena);
     assert_int_equal(reserved_against("web"), 500);
     watch_shows("a", 1, true);
     assert_int_equal(reserved_against("web"), 0);
@@ -122,6 +123,38 @@ static void a_reservation_expires(void **state)
     reserve("api", "a", 1, 1);
     poll(NULL, 0, 3);
     assert_int_equal(reserved_against("web"), 0);
+}
+
+static void a_release_reserves_while_its_hook_runs_but_not_against_itself(void **state)
+{
+    (void)state;
+    CLEANUP(arena_free) struct arena arena = {0};
+    static const char HOOK[] =
+        "{\"metadata\":{\"namespace\":\"shop\",\"name\":\"migrate\"},\"spec\":{\"template\":"
+        "{\"spec\":{\"containers\":[{\"name\":\"a\",\"image\":\"a\"}]}}}}";
+    struct error error;
+    const struct json *hook = json_parse(&arena, HOOK, strlen(HOOK), &error);
+    assert_int_equal(store_put(cache_store(cache), KIND_JOB, hook, &arena, &error), STORE_OK);
+    struct review review = scene_creation(&arena, (struct scene_deployment){"api", "a", "100m", 1});
+    text_list hooks = {(const char *const[]){"migrate"}, 1};
+    reservations_add(reservations, &review, (struct reservation_terms){1, 1, 3, "shop", hooks, HOUR_MS},
+                     &arena);
+    for (int i = 0; i < 5; i++) {
+        poll(NULL, 0, 10); /* many times its duration */
+        wait_for_gauge("\nberth_holds 1\n");
+    }
+    store_delete(cache_store(cache), KIND_JOB, hook);
+    wait_for_gauge("\nberth_holds 0\n");
+
+    reservations_add(reservations, &review, (struct reservation_terms){1, HOUR_MS, 3, "shop", hooks, HOUR_MS},
+                     &arena);
+    assert_int_equal(reserved_against("web"), 300);
+    struct review own = {
+        .kind = KIND_DEPLOYMENT, .ns = "shop", .name = "web", .user = "admin", .field_manager = "helm"};
+    struct reservation_loan loan;
+    assert_int_equal(
+        reservations_borrow(reservations, store_read(cache_store(cache)), &own, &loan, &arena).count, 0);
+    store_release(cache_store(cache));
 }
 
 static atomic_int next_name, overruns;
@@ -159,6 +192,7 @@ int main(void)
         RESERVATIONS_TEST(what_came_and_went_between_reviews_reserves_nothing),
         RESERVATIONS_TEST(a_scale_reserves_with_the_cached_template),
         RESERVATIONS_TEST(a_reservation_expires),
+        RESERVATIONS_TEST(a_release_reserves_while_its_hook_runs_but_not_against_itself),
         RESERVATIONS_TEST(reservations_are_bounded_while_threads_borrow_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

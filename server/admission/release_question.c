@@ -1,0 +1,155 @@
+#include "server/admission/release_question.h"
+
+#include "policy/base/hash.h"
+#include "policy/headroom/release/release.h"
+#include "policy/model/hook.h"
+#include "policy/workloads/needs.h"
+
+enum { BUDGETS_FOR_A_RELEASE = 2, MOST_FIRST_HOOKS = 32 };
+
+static const unsigned HOOKS_FIRED[] = {[HELM_INSTALL] = HOOK_PRE_INSTALL | HOOK_POST_INSTALL,
+                                       [HELM_UPGRADE] = HOOK_PRE_UPGRADE | HOOK_POST_UPGRADE,
+                                       [HELM_ROLLBACK] = HOOK_RECOVERY};
+
+static const struct workload *workload_in(const struct manifest *manifest)
+{
+    return manifest->object && KINDS[manifest->object->kind].workload
+               ? (const struct workload *)manifest->object
+               : NULL;
+}
+
+/* A workload in another namespace is under that one's mode, and the sender may have no right to hear of its
+ * quotas. */
+static bool is_decided_here(const struct question *question, const struct workload *workload)
+{
+    return text_equal(workload->object.ns, question->review->ns);
+}
+
+/* Without workloads, it only ends the release's earlier operation. */
+static struct admitted_release admitted_release_of(const struct question *question, bool passes,
+                                                   struct arena *arena)
+{
+    const struct helm_record *record = question->record;
+    bool rollback = record->action == HELM_ROLLBACK;
+    struct admitted_release release = {.name = hash_text(0, record->name),
+                                       .user = hash_text(0, question->review->user),
+                                       .operation = record->operation,
+                                       .until_ms =
+                                           question->now_ms + min64(question->config->release_ms, DAY_MS / 2),
+                                       .rollback = rollback,
+                                       .unlisted = rollback && record->fault};
+    FOR_EACH (manifest, record->manifests) {
+        const struct workload *workload = workload_in(manifest);
+        unsigned events = helm_hook_of(manifest->annotations).events;
+        if (passes && workload && (!events || events & HOOKS_FIRED[record->action]) &&
+            (rollback || is_decided_here(question, workload)))
+            APPEND(arena, release.workloads, release_workload_of(workload, manifest->name));
+    }
+    return release;
+}
+
+/* All of the live object counts only where Helm's write would then start no rollout, or go back to an earlier
+ * one. */
+static const struct object *as_merged(const struct cluster *cluster, struct merged_workload merged,
+                                      struct arena *arena)
+{
+    if (!merged.all)
+        return merged.helpful;
+    struct change change = change_from_manifest(cluster, (const struct workload *)merged.all, arena);
+    return !change_starts_rollout(change) || change_is_rollback(cluster, change) ? merged.all
+                                                                                 : merged.helpful;
+}
+
+static manifest_list manifests_to_judge(const struct question *question, struct arena *arena)
+{
+    const struct helm_record *record = question->record;
+    struct manifest *manifests = NEW_ARRAY(arena, struct manifest, record->manifests.count);
+    for (size_t i = 0; i < record->manifests.count; i++) {
+        manifests[i] = record->manifests.items[i];
+        const struct object *merged =
+            question->merged ? as_merged(question->evidence->cluster, question->merged[i], arena) : NULL;
+        if (merged)
+            manifests[i].object = merged;
+    }
+    return (manifest_list){manifests, record->manifests.count};
+}
+
+/* What the release needs of the cache, and the room that it will take. */
+static void survey(const struct question *question, manifest_list manifests, struct review_result *result)
+{
+    struct arena *arena = result->decision.arena;
+    for (size_t i = 0; i < manifests.count; i++) {
+        const struct workload *workload = workload_in(&manifests.items[i]);
+        if (!workload)
+            continue;
+        struct change change = change_from_manifest(question->evidence->cluster, workload, arena);
+        result->needs |= change_needs(change);
+        if (!is_decided_here(question, workload))
+            continue;
+        unsigned events = helm_hook_of(manifests.items[i].annotations).events;
+        if (events & HOOKS_FIRED[question->record->action] & (HOOK_PRE_INSTALL | HOOK_PRE_UPGRADE) &&
+            result->first_hooks.count < MOST_FIRST_HOOKS)
+            APPEND(arena, result->first_hooks, workload->object.name);
+        if (!events && kind_rolls_out(workload->object.kind) && change_starts_pods(change))
+            APPEND(arena, result->starts,
+                   {question->record->documents.items[i], workload->object, change.desired->replicas,
+                    (change.current ? change.current->metadata.generation : 0) + 1});
+    }
+}
+
+static void judge(const struct question *question, struct review_result *result, struct arena *scratch)
+{
+    struct decision *decision = &result->decision;
+    struct release release = {.manifests = manifests_to_judge(question, decision->arena),
+                              .operation = question->record->action == HELM_INSTALL ? RELEASE_INSTALL
+                                                                                    : RELEASE_UPGRADE,
+                              .name = question->record->name,
+                              .ns = question->review->ns,
+                              .work_limit = BUDGETS_FOR_A_RELEASE * question->config->headroom.work_budget};
+    survey(question, release.manifests, result);
+    if (question->view && result->needs)
+        cache_view_narrow(question->view, result->needs);
+    struct release_findings judged =
+        release_judge(question->evidence, &question->config->headroom, &release, scratch, decision->arena);
+    size_t elsewhere = 0;
+    FOR_EACH (finding, judged.findings) {
+        if (is_decided_here(question, finding->workload))
+            decision_add(decision, *finding);
+        else
+            elsewhere++;
+        if (finding->cause == CAUSE_CREATED_TOO_LATE)
+            result->absent_kinds = KIND_BIT(KIND_SERVICE_ACCOUNT) | KIND_BIT(KIND_CLAIM);
+    }
+    decision_conclude(decision);
+    if (elsewhere)
+        APPEND(decision->arena, decision->finding.notes,
+               arena_printf(decision->arena,
+                            "its workloads in other namespaces (%zu) are judged as each is written",
+                            elsewhere));
+    if (question->merged && !decision->would_refuse && !decision->request.unconfirmed)
+        warnings_add(&decision->warnings,
+                     "release %s/%s would be refused by its manifests alone; it is admitted because its live "
+                     "workloads "
+                     "have settings beyond them, which Helm leaves unless an earlier revision made them",
+                     release.ns, release.name);
+}
+
+void release_decide(const struct question *question, struct review_result *result, struct arena *scratch)
+{
+    const struct helm_record *record = question->record;
+    struct decision *decision = &result->decision;
+    decision->request.sort = REQUEST_RELEASE;
+    decision->request.no_rollout = record->action == HELM_NO_ACTION;
+    decision->request.helm_rollback = record->action == HELM_ROLLBACK;
+    decision->request.operation = record->operation;
+    decision_begin(decision);
+    if (decision->skipped && decision->rule != RULE_HELM_ROLLBACK)
+        return;
+    if (!decision->skipped && record->fault)
+        decision_admit_unjudged(decision, CAUSE_UNREADABLE_OBJECT, record->fault, NULL);
+    else if (!decision->skipped)
+        judge(question, result, scratch);
+    /* What `enforce` would refuse is left to be judged object by object, so that `berth audit` can score it.
+     */
+    result->admitted = admitted_release_of(question, !decision->would_refuse, decision->arena);
+}

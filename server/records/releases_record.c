@@ -1,0 +1,99 @@
+#include "server/records/releases_record.h"
+
+#include "server/records/record_rows.h"
+
+static const struct record_type RELEASES_RECORD = {RELEASES_KEY, .version = 1, .labelled = true};
+
+static struct admitted_release read_row(struct record_reader *reader, const struct json *row,
+                                        struct arena *arena)
+{
+    struct admitted_release release = {0};
+    reader->next = json_first(row);
+    release.name = take_digest(reader);
+    release.user = take_digest(reader);
+    release.operation = take_digest(reader);
+    release.until_ms = read_count(reader, take(reader));
+    release.rollback = json_is_true(take(reader));
+    release.unlisted = json_is_true(take(reader));
+    reader->next = json_first(read_rows(reader, take(reader), (size_t)2 * MOST_RELEASE_WORKLOADS));
+    while (reader->next) {
+        uint64_t object = take_digest(reader);
+        APPEND(arena, release.workloads, {object, take_digest(reader)});
+    }
+    return release;
+}
+
+enum record_state releases_record_read(const char *text, admitted_releases *releases, struct arena *arena)
+{
+    struct record_reader reader = record_open(&RELEASES_RECORD, text, arena);
+    admitted_releases read = {0};
+    const struct json *rows = read_rows(&reader, json_get(reader.root, "releases"), MOST_ADMITTED_RELEASES);
+    JSON_FOR_EACH (row, rows)
+        APPEND(arena, read, read_row(&reader, row, arena));
+    *releases = reader.damaged ? (admitted_releases){0} : read;
+    return record_state_of(&reader);
+}
+
+void releases_record_write(struct buffer *out, const admitted_releases *releases)
+{
+    struct writer writer = record_begin(&RELEASES_RECORD, out);
+    write_array(&writer, "releases");
+    FOR_EACH (release, *releases) {
+        write_array(&writer, NULL);
+        write_digest(&writer, release->name);
+        write_digest(&writer, release->user);
+        write_digest(&writer, release->operation);
+        write_integer(&writer, NULL, release->until_ms);
+        write_bool(&writer, NULL, release->rollback);
+        write_bool(&writer, NULL, release->unlisted);
+        write_array(&writer, NULL);
+        FOR_EACH (workload, release->workloads) {
+            write_digest(&writer, workload->object);
+            write_digest(&writer, workload->template);
+        }
+        write_array_end(&writer);
+        write_array_end(&writer);
+    }
+    write_array_end(&writer);
+    write_object_end(&writer);
+}
+
+struct releases_reading {
+    struct releases_lease *stored;
+    struct arena *arena;
+    enum record_state state;
+};
+
+static void read_stored(void *context)
+{
+    struct releases_reading *reading = context;
+    const char *text = record_text(&RELEASES_RECORD, &reading->stored->lease);
+    if (text)
+        reading->state = releases_record_read(text, &reading->stored->releases, reading->arena);
+}
+
+bool releases_lease_get(struct lease_call *call, const char *ns, struct releases_lease *stored,
+                        struct error *error)
+{
+    enum { NAME_BYTES = 128 };
+    *stored = (struct releases_lease){0};
+    char *name = arena_try_alloc(call->arena, NAME_BYTES);
+    if (!name)
+        return error_set(error, "out of memory");
+    snprintf(name, NAME_BYTES, "berth-releases.%s", ns);
+    if (!lease_get(call, name, &stored->lease, error))
+        return false;
+    struct releases_reading reading = {stored, call->arena, RECORD_READ};
+    if (!arena_attempt(call->arena, read_stored, &reading) || call->arena->starved)
+        return error_set(error, "out of memory");
+    return reading.state != RECORD_NEWER || error_set(error, "its record was written by a newer Berth");
+}
+
+bool releases_lease_put(struct lease_call *call, struct releases_lease *stored, struct error *error)
+{
+    if (!stored->lease.version && !stored->releases.count)
+        return true;
+    CLEANUP(buffer_free) struct buffer text = {0};
+    releases_record_write(&text, &stored->releases);
+    return record_put(call, &RELEASES_RECORD, &stored->lease, &text, error);
+}
