@@ -290,7 +290,8 @@ struct finding judge_change(struct evaluation *evaluation, change_list changes, 
     struct change change = changes.items[subject].change;
     struct planned_change *alone = NEW_ARRAY(evaluation->arena, struct planned_change, changes.count);
     for (size_t i = 0; i < changes.count; i++)
-        alone[i] = (struct planned_change){changes.items[i].change, i == subject, changes.items[i].last};
+        alone[i] =
+            (struct planned_change){changes.items[i].change, i == subject, .last = changes.items[i].last};
     struct judgement judgement = {
         evaluation, change, subject, .worst = {.changes = {alone, changes.count}},
         .finding = {change.desired, change.current, .needed = change.desired->pod.spec->request}};

@@ -63,6 +63,9 @@
     X(POD_LABELS, "pod-labels")                                                                              \
     X(UNKNOWN_FIELD, "unknown-field")                                                                        \
     X(AUTOSCALED_PODS, "autoscaled-pods")                                                                    \
+    X(DISRUPTION_BUDGET, "disruption-budget")                                                                \
+    X(BARE_POD, "bare-pod")                                                                                  \
+    X(MID_ROLLOUT, "mid-rollout")                                                                            \
     X(UNHEALTHY_NODE, "unhealthy-node")                                                                      \
     X(PENDING_DEMAND, "pending-demand")                                                                      \
     X(NO_EVIDENCE, "no-evidence")                                                                            \

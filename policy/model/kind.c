@@ -20,6 +20,8 @@ const struct kind_info KINDS[KIND_COUNT + 1] = {
     [KIND_CRON_JOB] = {"CronJob", "batch/v1", "cronjobs", .namespaced = true},
     [KIND_REPLICA_SET] = {"ReplicaSet", "apps/v1", "replicasets", .namespaced = true},
     [KIND_CONTROLLER_REVISION] = {"ControllerRevision", "apps/v1", "controllerrevisions", .namespaced = true},
+    [KIND_DISRUPTION_BUDGET] = {"PodDisruptionBudget", "policy/v1", "poddisruptionbudgets",
+                                .namespaced = true, .unwatched = true, .added_later = true},
     [KIND_QUOTA] = {"ResourceQuota", "v1", "resourcequotas", .namespaced = true},
     [KIND_LIMIT_RANGE] = {"LimitRange", "v1", "limitranges", .namespaced = true},
     [KIND_PRIORITY_CLASS] = {"PriorityClass", "scheduling.k8s.io/v1", "priorityclasses", .namespaced = false},

@@ -23,6 +23,7 @@ enum kind {
     KIND_CSI_DRIVER,
     KIND_NODE_POOL,
     KIND_AUTOSCALER_STATUS,
+    KIND_DISRUPTION_BUDGET,
     KIND_SERVICE_ACCOUNT,
     KIND_DEVICE_CLASS,
     KIND_CSI_NODE,
@@ -36,6 +37,7 @@ struct kind_info {
     const char *name, *api_version, *plural;
     const char *only_name; /* set when Berth reads only the objects of that name */
     bool namespaced;
+    bool unwatched;   /* only commands read it, so the server needs no right to */
     bool optional;    /* a cluster may not serve this API, and then has no such objects */
     bool added_later; /* since 0.1.0: an install may lack the right to read it, and a snapshot its objects */
 

@@ -37,7 +37,7 @@ static enum kind missing_kind(const struct cache *cache, kind_set needs)
     enum kind missing = KIND_OTHER;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         const struct kind_state *state = &cache->kinds[kind];
-        if (!(needs & KIND_BIT(kind)) || state->sync == SYNC_DONE ||
+        if (!(needs & KIND_BIT(kind)) || state->sync == SYNC_DONE || state->sync == SYNC_UNWATCHED ||
             (state->sync == SYNC_UNREADABLE && !kind_is_essential(kind)))
             continue;
         if (*state->last_error.text)
@@ -176,7 +176,7 @@ static void date_view(const struct cache *cache, kind_set needs, struct cache_vi
         needs |= kind_is_essential(kind) ? KIND_BIT(kind) : 0;
         if (cache->kinds[kind].sync == SYNC_UNREADABLE)
             view->evidence.unreadable |= KIND_BIT(kind);
-        else if (cache->watchers && cache->kinds[kind].live_until_ms < now_ms)
+        else if (cache->watchers && !KINDS[kind].unwatched && cache->kinds[kind].live_until_ms < now_ms)
             view->lapsed |= KIND_BIT(kind);
     }
     enum kind missing = missing_kind(cache, needs);

@@ -12,7 +12,7 @@
 
 #include "server/cache/cache.h"
 
-enum sync_state { SYNC_PENDING, SYNC_DONE, SYNC_UNREADABLE };
+enum sync_state { SYNC_PENDING, SYNC_DONE, SYNC_UNREADABLE, SYNC_UNWATCHED };
 
 struct kind_state {
     enum sync_state sync;

@@ -180,7 +180,9 @@ static bool start_watchers(struct cache *cache, struct error *error)
     pthread_sigmask(SIG_BLOCK, &all, &before);
     int failure = 0;
     for (enum kind kind = 0; kind < KIND_COUNT && !failure; kind++) {
-        struct watcher *watcher = &watchers->of[kind];
+        if (KINDS[kind].unwatched)
+            continue;
+        struct watcher *watcher = &watchers->of[watchers->started];
         reflector_init(&watcher->reflector, cache, kind);
         watcher->reflector.collection.cancel = &watchers->cancel;
         watcher->reflector.collection.take = take;
@@ -201,6 +203,9 @@ struct cache *cache_watch(struct kube *kube, struct age_limits limits, struct er
     if (!cache)
         return NULL;
     cache->live_limit_ms = limits.live_ms;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (KINDS[kind].unwatched)
+            cache->kinds[kind].sync = SYNC_UNWATCHED;
     if (!store_open_event_ring(cache->store, EVENT_RING_CAPACITY))
         error_set(error, "out of memory");
     else if (start_watchers(cache, error))

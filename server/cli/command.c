@@ -12,6 +12,9 @@
      FLAG_BIT(FLAG_CLIENT_CA) | FLAG_BIT(FLAG_CLIENT_NAME))
 #define JUDGING_FLAGS                                                                                        \
     (LIVE_FLAGS | FLAG_BIT(FLAG_SNAPSHOT) | FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_NAMESPACE))
+#define OUTAGE_FLAGS                                                                                         \
+    (LIVE_FLAGS | FLAG_BIT(FLAG_SNAPSHOT) | FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_SELECTOR) |                \
+     FLAG_BIT(FLAG_EACH) | FLAG_BIT(FLAG_OUTPUT))
 #define WAITING_FLAGS                                                                                        \
     (LIVE_FLAGS | FLAG_BIT(FLAG_TIMEOUT) | FLAG_BIT(FLAG_STABLE_FOR) | FLAG_BIT(FLAG_INTERVAL) |             \
      FLAG_BIT(FLAG_OUTPUT))
@@ -44,6 +47,39 @@ static const struct command TABLE[] = {
         .flags = JUDGING_FLAGS | FLAG_BIT(FLAG_FILENAME) | FLAG_BIT(FLAG_HELM) | FLAG_BIT(FLAG_OUTPUT),
         .flag_help = {[FLAG_OUTPUT] = REPORTER_CHOICES},
         .run = command_check,
+    },
+    {
+        .name = "simulate drain",
+        .summary = "ask whether nodes can be drained",
+        .usage = "berth simulate drain NODE... | -l LABELS [flags]\n"
+                 "berth simulate drain --each node|zone [-l LABELS] [flags]\n",
+        .description = "Simulates `kubectl drain --ignore-daemonsets --delete-emptydir-data`, with its\n"
+                       "PodDisruptionBudgets, and places the new pods. It only reads. Exits 1 if the nodes\n"
+                       "would not empty, or a workload would not get its pods back.\n",
+        .examples = "berth simulate drain node-1\n"
+                    "berth simulate drain --each node -l pool=general\n",
+        .flags = OUTAGE_FLAGS,
+        .flag_help = {[FLAG_OUTPUT] = REPORTER_CHOICES,
+                      [FLAG_SELECTOR] = "select nodes by label, as kubectl does",
+                      [FLAG_STRICT] = "exit 1 for at-risk too"},
+        .operands = {.most = SIZE_MAX},
+        .run = command_simulate_drain,
+    },
+    {
+        .name = "simulate loss",
+        .summary = "ask whether the cluster can lose nodes or a zone",
+        .usage = "berth simulate loss NODE... | -l LABELS [flags]\n"
+                 "berth simulate loss --each node|zone [-l LABELS] [flags]\n",
+        .description = "Simulates that the nodes and their pods are gone at once, and places the new pods.\n"
+                       "It only reads. Exits 1 if a workload would not get its pods back.\n",
+        .examples = "berth simulate loss -l topology.kubernetes.io/zone=north-1\n"
+                    "berth simulate loss --each zone\n",
+        .flags = OUTAGE_FLAGS,
+        .flag_help = {[FLAG_OUTPUT] = REPORTER_CHOICES,
+                      [FLAG_SELECTOR] = "select nodes by label, as kubectl does",
+                      [FLAG_STRICT] = "exit 1 for at-risk too"},
+        .operands = {.most = SIZE_MAX},
+        .run = command_simulate_loss,
     },
     {
         .name = "snapshot",

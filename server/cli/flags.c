@@ -79,6 +79,9 @@ static bool is_count(const char *value)
     return !value[length] && length <= 9;
 }
 
+static const char *const EACH_WORDS[] = {"node", "zone"};
+static const text_list EACH_CHOICES = {EACH_WORDS, COUNT_OF(EACH_WORDS)};
+
 #define VERDICT_CHOICES "fits, at-risk, stalls, unknown or skipped"
 #define DECISION_CHOICES "admitted, warned, delayed, refused or failed-open"
 #define OUTCOME_CHOICES "completed, stalled, failed, superseded or none"
@@ -90,6 +93,8 @@ const struct flag_info FLAGS[FLAG_COUNT] = {
     [FLAG_SELECTOR] = {"selector", 'l', .placeholder = "LABELS", "select objects by label, as kubectl does",
                        .choices = "a label selector such as \"tier in (web,api),!canary\"",
                        .accepts = is_selector},
+    [FLAG_EACH] = {"each", .placeholder = "node|zone", "try each by itself, and print one table",
+                   .choices = "node or zone", .values = &EACH_CHOICES},
     [FLAG_TIMEOUT] = {"timeout", .placeholder = "TIME", "how long to wait; 0 looks once", "15m",
                       DURATION_CHOICES, is_duration},
     [FLAG_STABLE_FOR] = {"stable-for", .placeholder = "TIME", "how long all must stay ready", "30s",

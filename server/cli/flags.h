@@ -10,6 +10,7 @@ enum flag {
     FLAG_HELM,
     FLAG_RELEASE,
     FLAG_SELECTOR,
+    FLAG_EACH,
     FLAG_TIMEOUT,
     FLAG_STABLE_FOR,
     FLAG_INTERVAL,

@@ -1,5 +1,6 @@
 #include <ctype.h>
 
+#include "policy/model/disruption_budget.h"
 #include "server/codec/decode/decoder.h"
 
 static const struct {
@@ -16,6 +17,7 @@ static const struct {
     [KIND_REPLICA_SET] = {sizeof(struct revision), read_replica_set},
     [KIND_CONTROLLER_REVISION] = {sizeof(struct revision), read_controller_revision},
     [KIND_QUOTA] = {sizeof(struct quota), read_quota},
+    [KIND_DISRUPTION_BUDGET] = {sizeof(struct disruption_budget), read_disruption_budget},
     [KIND_LIMIT_RANGE] = {sizeof(struct limit_range), read_limit_range},
     [KIND_PRIORITY_CLASS] = {sizeof(struct priority_class), read_priority_class},
     [KIND_RUNTIME_CLASS] = {sizeof(struct runtime_class), read_runtime_class},

@@ -18,4 +18,4 @@ static void end(struct report_output *output)
     report_end(output->state, &output->report);
 }
 
-const struct report_format REPORT_JSON = {begin, add, end};
+const struct report_format REPORT_JSON = {begin, add, .end = end};

@@ -1,10 +1,10 @@
 #include "server/output/reporter.h"
 
-extern const struct report_format CHECK_TEXT, SCAN_TEXT, REPORT_JSON;
+extern const struct report_format CHECK_TEXT, SCAN_TEXT, REPORT_JSON, OUTAGE_TEXT, OUTAGE_JSON;
 
 static const struct reporter REPORTERS[] = {
-    {"text", &CHECK_TEXT, &SCAN_TEXT},
-    {"json", &REPORT_JSON, &REPORT_JSON},
+    {"text", &CHECK_TEXT, &SCAN_TEXT, &OUTAGE_TEXT},
+    {"json", &REPORT_JSON, &REPORT_JSON, &OUTAGE_JSON},
 };
 const char REPORTER_CHOICES[] = "text or json";
 

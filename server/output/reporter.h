@@ -1,9 +1,10 @@
 /*
- * The output formats of `check` and `scan`. To add one, define its report_format in a file of its own, and
- * give it a row in reporter.c.
+ * The output formats of `check`, `scan` and `simulate`. To add one, define its report_format in a file of its
+ * own, and give it a row in reporter.c.
  */
 #pragma once
 
+#include "policy/outage/outage.h"
 #include "server/codec/report.h"
 #include "server/output/terminal.h"
 
@@ -21,16 +22,25 @@ struct report_output {
     struct report report;    /* complete only when `end` is called */
 };
 
+/* A drain or a loss, as `simulate` reports it. */
+struct outage_entry {
+    struct outage outage;
+    const char *name; /* under --each, the node's or the zone's; else NULL */
+    struct outage_finding finding;
+};
+
 struct report_format {
     void (*begin)(struct report_output *output); /* optional */
     /* Once for each workload. The finding may be gone after the call, but not its workload. */
     void (*add)(struct report_output *output, const struct finding *finding);
     void (*end)(struct report_output *output);
+    /* For `simulate`, in place of `add`. Only the entry's name and nodes last beyond the call. */
+    void (*add_outage)(struct report_output *output, const struct outage_entry *entry);
 };
 
 struct reporter {
     const char *name; /* as -o takes it */
-    const struct report_format *check, *scan;
+    const struct report_format *check, *scan, *simulate;
 };
 /* NULL if there is none. */
 const struct reporter *reporter_named(const char *name);

@@ -1,17 +1,10 @@
 /* What `berth scan` shows to a person. */
 #include <stdlib.h>
 
+#include "server/output/capacity_bars.h"
 #include "server/output/reporter.h"
 
-enum {
-    GAP = 2,
-    VERDICT_WIDTH = 9,
-    BAR_CELLS = 12,
-    METER_WIDTH = 32,
-    NODES_SHOWN = 20,
-    FULL_PERCENT = 90,
-    BUSY_PERCENT = 75
-};
+enum { GAP = 2, VERDICT_WIDTH = 9, NODES_SHOWN = 20 };
 
 struct scan_row {
     const struct workload *workload;
@@ -131,19 +124,6 @@ static void add_workloads(struct terminal *terminal, struct scan_table *table)
     }
 }
 
-static const enum core_resource METERED[] = {RESOURCE_CPU, RESOURCE_MEMORY};
-
-struct node_row {
-    const char *name, *state; /* `state` is NULL for a node that takes pods */
-    int64_t allocatable[CORE_RESOURCES], free[CORE_RESOURCES];
-};
-
-static int64_t percent_requested(const struct node_row *row, enum core_resource resource)
-{
-    int64_t whole = row->allocatable[resource];
-    return whole > 0 ? min64(999, saturate(((__int128)whole - row->free[resource]) * 100 / whole)) : 0;
-}
-
 static int fullest_first(const void *left, const void *right)
 {
     const struct node_row *a = left, *b = right;
@@ -152,61 +132,12 @@ static int fullest_first(const void *left, const void *right)
     return first != second ? (int)(second - first) : strverscmp(a->name, b->name);
 }
 
-/* Short, and rounded down so that it never promises room that is not there. */
-static const char *short_amount(struct arena *arena, enum core_resource resource, int64_t units)
-{
-    static const char *const SUFFIXES[] = {"Mi", "Gi", "Ti", "Pi"};
-    if (resource == RESOURCE_CPU)
-        return units < 10000 ? arena_printf(arena, "%lldm", (long long)units)
-                             : arena_printf(arena, "%lld", (long long)units / 1000);
-    size_t step = 0;
-    while (step + 1 < COUNT_OF(SUFFIXES) && units >> (30 + 10 * step) > 0)
-        step++;
-    long long tenths = (long long)((__int128)units * 10 >> (20 + 10 * step));
-    if (tenths >= 1000 || tenths % 10 == 0)
-        return arena_printf(arena, "%lld%s", tenths / 10, SUFFIXES[step]);
-    return arena_printf(arena, "%lld.%lld%s", tenths / 10, tenths % 10, SUFFIXES[step]);
-}
-
-static void add_meter(struct terminal *terminal, const struct node_row *row, enum core_resource resource)
-{
-    int64_t percent = percent_requested(row, resource);
-    int64_t filled = min64(BAR_CELLS, (percent * BAR_CELLS + 50) / 100);
-    enum style style = percent >= FULL_PERCENT   ? STYLE_RED
-                       : percent >= BUSY_PERCENT ? STYLE_YELLOW
-                                                 : STYLE_GREEN;
-    for (int64_t cell = 0; cell < BAR_CELLS; cell++) {
-        if (cell < filled)
-            terminal_add(terminal, style, terminal->unicode ? "█" : "#");
-        else
-            terminal_add(terminal, STYLE_DIM, terminal->unicode ? "░" : ".");
-    }
-    terminal_printf(terminal, STYLE_PLAIN, " %3lld%% %6s free", (long long)percent,
-                    short_amount(terminal->arena, resource, max64(0, row->free[resource])));
-}
-
 static void add_node(struct terminal *terminal, const struct node_row *row, enum style style,
                      size_t meters_at)
 {
     terminal_add(terminal, style, row->name);
-    for (size_t i = 0; i < COUNT_OF(METERED); i++) {
-        terminal_move_to(terminal, meters_at + i * METER_WIDTH);
-        add_meter(terminal, row, METERED[i]);
-    }
-    if (row->state)
-        terminal_printf(terminal, STYLE_YELLOW, "  %s", row->state);
+    add_bars(terminal, row, meters_at);
     terminal_end_line(terminal);
-}
-
-static struct node_row node_row_of(const struct node_state *state)
-{
-    const struct node *node = state->node;
-    struct node_row row = {state->name, .state = !node->ready     ? "not Ready"
-                                                 : node->cordoned ? "cordoned"
-                                                                  : NULL};
-    memcpy(row.allocatable, node->allocatable.core, sizeof row.allocatable);
-    memcpy(row.free, state->free, sizeof row.free);
-    return row;
 }
 
 static void add_nodes(struct terminal *terminal, const struct cluster *cluster)
@@ -216,11 +147,8 @@ static void add_nodes(struct terminal *terminal, const struct cluster *cluster)
     struct node_row usable = {.name = "usable nodes"};
     for (size_t i = 0; i < count; i++) {
         rows[i] = node_row_of(cluster->nodes.items[i]);
-        for (size_t resource = 0; !rows[i].state && resource < CORE_RESOURCES; resource++) {
-            usable.allocatable[resource] =
-                saturating_add(usable.allocatable[resource], rows[i].allocatable[resource]);
-            usable.free[resource] = saturating_add(usable.free[resource], max64(0, rows[i].free[resource]));
-        }
+        if (!rows[i].state)
+            node_row_add(&usable, cluster->nodes.items[i]);
     }
     qsort(rows, count, sizeof *rows, fullest_first);
     size_t width = terminal_measure(count > 1 ? usable.name : "NODE");
@@ -228,8 +156,7 @@ static void add_nodes(struct terminal *terminal, const struct cluster *cluster)
         width = wider(width, rows[i].name);
 
     add_cell(terminal, 0, STYLE_DIM, "NODE");
-    add_cell(terminal, width + GAP, STYLE_DIM, "CPU REQUESTED");
-    add_cell(terminal, width + GAP + METER_WIDTH, STYLE_DIM, "MEMORY REQUESTED");
+    add_bar_titles(terminal, width + GAP);
     terminal_end_line(terminal);
     for (size_t i = 0; i < shown; i++)
         add_node(terminal, &rows[i], STYLE_PLAIN, width + GAP);
@@ -254,4 +181,4 @@ static void end(struct report_output *output)
     terminal_wrapf(terminal, STYLE_DIM, 0, "Scanned %s on %s.", scope, output->source);
 }
 
-const struct report_format SCAN_TEXT = {begin, add_finding, end};
+const struct report_format SCAN_TEXT = {begin, add_finding, .end = end};

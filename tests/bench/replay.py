@@ -19,6 +19,7 @@ EMPTY_KINDS = {
     "serviceaccounts": "ServiceAccount", "deviceclasses": "DeviceClass",
     "statefulsets": "StatefulSet", "jobs": "Job", "cronjobs": "CronJob", "configmaps": "ConfigMap",
     "controllerrevisions": "ControllerRevision", "runtimeclasses": "RuntimeClass", "leases": "Lease",
+    "poddisruptionbudgets": "PodDisruptionBudget",
     "csidrivers": "CSIDriver", "csistoragecapacities": "CSIStorageCapacity", "nodepools": "NodePool"}
 EXPIRED = {"type": "ERROR", "object": {"kind": "Status", "code": 410, "message": "too old resource version"}}
 ITEMS_PER_WRITE = 10

@@ -2,6 +2,7 @@
  */
 #include "fuzz.h"
 #include "policy/headroom/release/release.h"
+#include "policy/outage/outage.h"
 #include "policy/suspension/fit.h"
 #include "policy/suspension/plan.h"
 #include "policy/workloads/change.h"
@@ -78,6 +79,22 @@ static void scan(struct scene *scene, enum kind kind)
     }
 }
 
+static void simulate_outages(struct scene *scene)
+{
+    const struct cluster *cluster = scene->evidence->cluster;
+    CLEANUP(arena_free) struct arena shared = {0};
+    struct outage_context *context = outage_context_new(scene->evidence, &scene->config.headroom, &shared);
+    const struct node_state *first = cluster->nodes.count ? cluster->nodes.items[0] : NULL;
+    for (enum outage_type type = OUTAGE_DRAIN; first && type <= OUTAGE_LOSS; type++) {
+        struct outage_finding finding =
+            outage_judge(context, &(struct outage){type, {&first, 1}, false}, scene->arena);
+        REQUIRE((finding.verdict == VERDICT_FITS) == (finding.reasons.count == 0));
+        REQUIRE(type == OUTAGE_DRAIN || finding.budgets.count == 0);
+        FOR_EACH (affected, finding.workloads)
+            REQUIRE(affected->missing >= 0 && affected->missing <= affected->finding.new_pods);
+    }
+}
+
 static enum step_standing step_is_open(void *context, const struct step *step)
 {
     (void)context, (void)step;
@@ -150,6 +167,7 @@ void fuzz_one(const char *input, size_t length, struct arena *arena)
     } else {
         scan(&scene, KIND_DEPLOYMENT);
         scan(&scene, KIND_STATEFUL_SET);
+        simulate_outages(&scene);
         plan_passes(&scene);
     }
     cache_release(cache);

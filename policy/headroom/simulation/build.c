@@ -94,8 +94,7 @@ static void add_changes(struct simulation *sim, bool last)
 {
     FOR_EACH (planned, sim->scenario->changes)
         if (planned->last == last)
-            sim_add_change(sim, planned->judged ? ROLE_JUDGED : ROLE_SAME_RELEASE, planned->change)->last =
-                last;
+            sim_add_planned(sim, planned)->last = last;
 }
 
 /*

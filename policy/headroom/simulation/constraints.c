@@ -104,6 +104,8 @@ static bool counts(struct simulation *sim, struct constraint *constraint, const 
 
 static const char *domain_name(const struct constraint *constraint, const struct node *node)
 {
+    if (!node)
+        return NULL;
     if (constraint->spread && !spread_includes(constraint->spread, constraint->pod_set->pod_class.spec, node))
         return NULL;
     if (!constraint->topology_key)
@@ -130,7 +132,7 @@ struct domain *constraint_domain_for_node(struct simulation *sim, struct constra
     if (!node)
         return constraint->scope == SCOPE_CLUSTER ? domain_at(sim, constraint, "", true) : NULL;
     charge_work(sim->evaluation, WORK_PER_DOMAIN);
-    const char *name = domain_name(constraint, node);
+    const char *name = domain_name(constraint, sim_node(sim, node));
     /*
      * A domain of one node is found through its node_info, so only spread, which needs the minimum, lists
      * it.
@@ -147,7 +149,7 @@ static void count_if_stuck(struct simulation *sim, struct constraint *constraint
 {
     if (node->ready || constraint->scope == SCOPE_NODE || !constraint_excludes(constraint))
         return;
-    const char *name = domain_name(constraint, node);
+    const char *name = domain_name(constraint, sim_node(sim, node));
     if (name && !assuming(&sim->assumptions, ASSUME_STUCK_PODS_GO))
         constraint_adjust(constraint, domain_at(sim, constraint, name, true), 1);
 }
@@ -171,7 +173,7 @@ static void count_groups(struct simulation *sim, struct constraint *constraint, 
             bool attracts = constraint->filter == FILTER_POD_AFFINITY;
             /* A pod that may leave still counts for affinity, where its staying is the optimistic case. */
             const char *name = state && (attracts || !sim_pod_leaves(sim, *pod))
-                                   ? domain_name(constraint, state->node)
+                                   ? domain_name(constraint, sim_node(sim, state->node))
                                    : NULL;
             if (name && (*pod)->terminating)
                 domain_at(sim, constraint, name, true)->attracts_until_gone = true;
@@ -240,7 +242,11 @@ void constraint_list_domains(struct simulation *sim, struct constraint *constrai
     if (constraint->lists_all_domains)
         return;
     const struct cluster *cluster = sim->evidence->cluster;
+    const struct closed_nodes *closed = sim->scenario->closed;
+    const size_t *most = closed ? table_get(&closed->domain_counts, constraint->topology_key) : NULL;
     FOR_EACH (state, cluster->nodes) {
+        if (most && constraint->scope == SCOPE_DOMAIN && constraint->domains.count == *most)
+            break;
         cluster_prefetch_nodes(cluster, (*state)->index);
         constraint_domain_for_node(sim, constraint, (*state)->node);
     }

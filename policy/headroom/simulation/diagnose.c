@@ -77,13 +77,30 @@ static void diagnose(struct stall_diagnosis *stall, struct simulation *sim,
     stall->namespace_limit = stall->namespace_limit || stall->type != STALL_UNSCHEDULABLE;
 }
 
+static void list_shortfalls(struct stall_diagnosis *whole, struct simulation *sim)
+{
+    FOR_EACH (item, sim->controllers) {
+        const struct controller *controller = *item;
+        if (controller->role != ROLE_JUDGED || controller_done(controller))
+            continue;
+        struct stall_diagnosis *stall = NEW(sim->arena, struct stall_diagnosis);
+        stall->cause = CAUSE_CAPACITY;
+        diagnose(stall, sim, controller);
+        APPEND(sim->arena, whole->shortfalls,
+               {controller->workload, controller->target - controller->bound - controller->old_pods,
+                controller->old_pods, stall});
+    }
+}
+
 const struct stall_diagnosis *diagnose_state(struct simulation *sim, bool stuck)
 {
     struct stall_diagnosis *stall = NEW(sim->arena, struct stall_diagnosis);
     *stall = (struct stall_diagnosis){.cause = CAUSE_CAPACITY, .updated = -1};
     const struct controller *judged = sim_judged(sim);
     stall->namespace_limit = judged->pod_set->effective->limit_ranged || (!stuck && sim->balances.count > 0);
-    if (stuck)
+    if (stuck && judged->evicted)
+        list_shortfalls(stall, sim);
+    else if (stuck)
         diagnose(stall, sim, judged);
     return stall;
 }

@@ -198,7 +198,7 @@ static bool can_rank(const struct simulation *sim, const struct controller *cont
 {
     if (controller->role > ROLE_SAME_RELEASE || controller->in_steps || controller->uncreated > 0 ||
         controller->old_pods < 2 || controller->bound + controller->created > 0 ||
-        controller->max_total == AMOUNT_LIMIT)
+        controller->max_total == AMOUNT_LIMIT || controller->evicted)
         return false;
     FOR_EACH (existing, controller->existing_pods)
         if (!(*existing)->node || sim_preempts(sim, &(*existing)->pod_set->pod_class))
@@ -232,7 +232,10 @@ static bool is_cordon(const struct taint *taint)
 enum filter sim_filter_node(struct simulation *sim, const struct pod_set *pod_set,
                             const struct node_state *state)
 {
-    struct filter_input input = {pod_set->pod_class.spec, state->node, &sim->assumptions, NULL};
+    struct filter_input input = {pod_set->pod_class.spec, sim_node(sim, state->node), &sim->assumptions,
+                                 NULL};
+    if (!input.node)
+        return FILTER_NODE_READY;
     struct node uncordoned;
     if (state == sim->scenario->what_if.uncordoned) {
         uncordoned = *state->node;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "policy/headroom/explain/diagnosis.h"
+#include "policy/headroom/simulation/closed_nodes.h"
 #include "policy/headroom/simulation/evaluation.h"
 #include "policy/headroom/simulation/launches.h"
 
@@ -10,6 +11,8 @@ struct planned_change {
     struct change change;
     bool judged; /* the question is whether all judged changes finish */
     bool last;   /* it starts once the changes that are not last cannot move: a post-hook, or a later wave */
+    /* Set when only some pods are replaced, as they are. The change then just names their workload. */
+    const struct replacement *replacement;
 };
 typedef SLICE(struct planned_change) change_list;
 
@@ -36,6 +39,7 @@ struct scenario {
     bool no_preemption;
     bool tries_fix; /* it is one of dozens of tries, so a large simulation is given up early */
 
+    const struct closed_nodes *closed; /* NULL unless nodes are drained or lost */
     bool nodes_unknown; /* something unmodelled places the pods, so only quotas and claims can stop them */
     struct what_if what_if;
     const struct supply *supply; /* optional: saves finding it again for each question */

@@ -153,6 +153,7 @@ struct controller {
                                 it */
     bool last;               /* as in struct planned_change */
     bool idle;               /* it makes no moves */
+    bool evicted;            /* it does not choose which of its old pods stop */
     bool needs_replica_set;  /* so a quota on ReplicaSets can stop it */
     bool may_adopt_current;  /* as in its revision history */
     bool involved;           /* it can touch a judged rollout */
@@ -288,6 +289,9 @@ typedef void controller_plan(struct simulation *sim, struct controller *controll
                              const struct revision_history *history);
 controller_plan plan_deployment, plan_stateful_set, plan_job;
 struct controller *sim_add_change(struct simulation *sim, enum role role, struct change change);
+void plan_replacement(struct simulation *sim, struct controller *controller,
+                      const struct replacement *replacement);
+struct controller *sim_add_planned(struct simulation *sim, const struct planned_change *planned);
 void sim_add_competitors(struct simulation *sim);
 void sim_prune_irrelevant(struct simulation *sim);
 
@@ -341,6 +345,13 @@ static inline bool constraint_excludes(const struct constraint *constraint)
 }
 
 /* node_info.c */
+/* The node as the scenario has it; NULL if its Node object is deleted. */
+static inline const struct node *sim_node(const struct simulation *sim, const struct node *node)
+{
+    const struct closed_nodes *closed = sim->scenario->closed;
+    const struct node *changed = closed ? table_get(&closed->by_name, node->object.name) : NULL;
+    return !changed ? node : closed->deleted ? NULL : changed;
+}
 void sim_place_existing_pods(struct simulation *sim);
 /* Gives the nodes, and those made later, their domains in the constraints of the controllers that are not
  * idle. */

@@ -147,7 +147,7 @@ struct demands simulation_demands(struct evaluation *evaluation, const struct sc
     add_demands(sim, sim_judged(sim), &demands);
     demands.judged = demands.all.count;
     FOR_EACH (controller, sim->controllers)
-        if ((*controller)->role != ROLE_JUDGED && demands.all.count <= MOST_DEMANDS)
+        if (*controller != sim_judged(sim) && demands.all.count <= MOST_DEMANDS)
             add_demands(sim, *controller, &demands);
     demands.incomplete = demands.all.count > MOST_DEMANDS;
     return demands;

@@ -132,6 +132,10 @@ void find_unknown_fields(struct decoder *decoder, const struct json *spec, struc
 uint8_t read_declared_features(struct decoder *decoder, const struct json *node_status);
 uint8_t read_needed_features(struct decoder *decoder, const struct json *pod);
 
+/* workload.c: leaves `count` alone when the key is absent. */
+void read_pod_count(struct decoder *decoder, const struct json *parent, const char *key, int32_t most_percent,
+                    struct pod_count *count);
+
 /* identity.c. `pod` may be NULL; otherwise it receives the annotation digests. */
 struct template_identity read_identity(struct decoder *decoder, const struct json *template, enum kind kind,
                                        struct pod_template *pod);
@@ -143,3 +147,4 @@ object_reader read_namespace, read_node, read_pod, read_workload, read_cron_job,
     read_device_class, read_claim, read_volume, read_storage_class, read_csi_driver, read_node_pool,
     read_autoscaler_status;
 object_reader read_csi_node, read_storage_capacity, read_volume_attachment;
+object_reader read_disruption_budget;

@@ -65,7 +65,7 @@ static const struct pod_class *read_class(struct decoder *decoder, const struct 
         pod_class->tied_to_node |= field_is(owner, "kind", "DaemonSet") || field_is(owner, "kind", "Node");
     struct pod_spec *spec = read_spec(decoder, source, status);
     /* Each pod of a DaemonSet names its own node here, so they could not share a class. */
-    if (!bound || pod_class->owner.kind == KIND_REPLICA_SET || KINDS[pod_class->owner.kind].has_ordinals)
+    if (!bound || (pod_class->owner.name && !pod_class->tied_to_node))
         spec->node_affinity = read_node_affinity(decoder, source);
     if (!bound)
         spec->needed_features = read_needed_features(decoder, source);

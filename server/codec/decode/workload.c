@@ -4,8 +4,8 @@
 #include "server/codec/decode/decoder.h"
 
 /* Leaves `count` as it is when the field is absent. */
-static void read_pod_count(struct decoder *decoder, const struct json *parent, const char *key,
-                           int32_t most_percent, struct pod_count *count)
+void read_pod_count(struct decoder *decoder, const struct json *parent, const char *key, int32_t most_percent,
+                    struct pod_count *count)
 {
     const struct json *value = json_get(parent, key);
     if (!value)

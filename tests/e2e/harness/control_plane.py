@@ -13,7 +13,7 @@ from .wait import until
 
 # Without the node lifecycle controller, nodes need no heartbeat and tests set taints themselves.
 CONTROLLERS = ("deployment", "replicaset", "statefulset", "job", "resourcequota", "garbagecollector",
-               "persistentvolume-binder", "pvc-protection", "pv-protection", "serviceaccount")
+               "persistentvolume-binder", "pvc-protection", "pv-protection", "serviceaccount", "disruption")
 ADMIN = "admin"
 USERS = (ADMIN, "controller-manager", "scheduler")
 CLIENT_QPS = 2000

@@ -75,5 +75,10 @@ def quota(name: str, hard: Labels, namespace: str = NAMESPACE, **spec: Any) -> O
     return manifest("v1", "ResourceQuota", name, namespace, spec={"hard": hard, **spec})
 
 
+def budget(name: str, namespace: str = NAMESPACE, **spec: Any) -> Object:
+    return manifest("policy/v1", "PodDisruptionBudget", name, namespace,
+                    spec={"selector": {"matchLabels": {"app": name}}, **spec})
+
+
 def listing(items: list[Object]) -> Object:
     return {"apiVersion": "v1", "kind": "List", "items": items}

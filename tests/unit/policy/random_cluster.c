@@ -247,7 +247,8 @@ struct scenario random_cluster(uint64_t seed)
     struct scenario scenario = {.assumptions = one_in(3) ? ALL_ASSUMPTIONS : 0};
     scenario.what_if.surge_only = one_in(15);
     for (size_t i = 0; i < count; i++)
-        EXTEND(scenario.changes, {change_to(changes[i]), i == 0 || (!hook && one_in(2)), hook && i == 0});
+        EXTEND(scenario.changes,
+               {change_to(changes[i]), i == 0 || (!hook && one_in(2)), .last = hook && i == 0});
     if (one_in(4))
         add_random_competitor();
     return scenario;

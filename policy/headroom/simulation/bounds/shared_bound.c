@@ -56,10 +56,11 @@ static bool class_has_room(struct simulation *sim, const struct size_class *clas
     struct assumptions none = {0};
     struct node_info *info;
     for (size_t at = 0; lacking > 0 && (info = sim_node_at(sim, at)); at++) {
-        int64_t slots = info->state && first_failed_filter(&(struct filter_input){
-                                           &spec, info->state->node, &none, NULL}) == FILTERS_PASSED
-                            ? INT32_MAX
-                            : 0;
+        const struct node *node = info->state ? sim_node(sim, info->state->node) : NULL;
+        int64_t slots =
+            node && first_failed_filter(&(struct filter_input){&spec, node, &none, NULL}) == FILTERS_PASSED
+                ? INT32_MAX
+                : 0;
         for (size_t i = 0; i < CORE_RESOURCES; i++)
             slots = class->need[i] > 0 ? min64(slots, max64(0, info->free[i]) / class->need[i]) : slots;
         lacking -= slots;

@@ -31,3 +31,15 @@ struct controller *sim_add_change(struct simulation *sim, enum role role, struct
         withdraw(sim, controller);
     return controller;
 }
+
+struct controller *sim_add_planned(struct simulation *sim, const struct planned_change *planned)
+{
+    enum role role = planned->judged ? ROLE_JUDGED : ROLE_SAME_RELEASE;
+    if (!planned->replacement)
+        return sim_add_change(sim, role, planned->change);
+    struct controller *controller = sim_add_controller(sim, role, planned->change.desired);
+    plan_replacement(sim, controller, planned->replacement);
+    if (sim->fidelity == FIDELITY_ALONE && role != ROLE_JUDGED)
+        withdraw(sim, controller);
+    return controller;
+}
