@@ -34,7 +34,8 @@ static void judge(void *context)
     check->spent = result.work_spent;
     const struct finding *worst = NULL;
     FOR_EACH (finding, result.findings)
-        if ((finding->verdict == VERDICT_STALLS || finding->short_of_room) &&
+        if ((finding->verdict == VERDICT_STALLS ||
+             (finding->short_of_room && !finding_is_routine(finding))) &&
             (!worst || finding->verdict > worst->verdict))
             worst = finding;
     if (worst)

@@ -42,10 +42,9 @@ filter_function node_affinity_filter, node_ready_filter, node_unschedulable_filt
 
 struct filter_info {
     enum cause cause;
-    const char *failure; /* continues a count of nodes: "3 cordoned" */
-    filter_function
-        *passes; /* NULL for one that depends on other pods or on volumes, which the simulation tracks */
     bool checked_by_kubelet; /* so it holds for a pod that bypasses the scheduler with nodeName too */
+    const char *failure;     /* continues a count of nodes: "3 cordoned" */
+    filter_function *passes; /* NULL where other pods or volumes matter, which the simulation tracks */
 };
 extern const struct filter_info FILTERS[FILTER_COUNT];
 

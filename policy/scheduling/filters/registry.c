@@ -1,14 +1,16 @@
 #include "policy/scheduling/filters/filters.h"
 
 const struct filter_info FILTERS[FILTER_COUNT] = {
-    [FILTER_NODE_AFFINITY] = {CAUSE_NODE_AFFINITY, "outside its node selector or affinity",
-                              node_affinity_filter, .checked_by_kubelet = true},
-    [FILTER_NODE_READY] = {CAUSE_NODE_NOT_READY, "not Ready", node_ready_filter, .checked_by_kubelet = true},
-    [FILTER_NODE_UNSCHEDULABLE] = {CAUSE_CORDONED, "cordoned", .passes = node_unschedulable_filter},
-    [FILTER_TAINT_TOLERATION] = {CAUSE_TAINT, "with a taint that it does not tolerate",
+    [FILTER_NODE_AFFINITY] = {CAUSE_NODE_AFFINITY, .failure = "outside its node selector or affinity",
+                              .passes = node_affinity_filter, .checked_by_kubelet = true},
+    [FILTER_NODE_READY] = {CAUSE_NODE_NOT_READY, .failure = "not Ready", .passes = node_ready_filter,
+                           .checked_by_kubelet = true},
+    [FILTER_NODE_UNSCHEDULABLE] = {CAUSE_CORDONED, .failure = "cordoned",
+                                   .passes = node_unschedulable_filter},
+    [FILTER_TAINT_TOLERATION] = {CAUSE_TAINT, .failure = "with a taint that it does not tolerate",
                                  .passes = taint_toleration_filter},
-    [FILTER_NODE_DECLARED_FEATURES] = {CAUSE_NODE_FEATURES, "without a feature that it uses",
-                                       node_declared_features_filter, .checked_by_kubelet = true},
+    [FILTER_NODE_DECLARED_FEATURES] = {CAUSE_NODE_FEATURES, .failure = "without a feature that it uses",
+                                       .passes = node_declared_features_filter, .checked_by_kubelet = true},
     [FILTER_VOLUME_BINDING] = {CAUSE_VOLUME, .failure = "out of its volume's reach"},
     [FILTER_CSI_DRIVER] = {CAUSE_VOLUME, .failure = "without its volume's CSI driver"},
     [FILTER_NODE_VOLUME_LIMITS] = {CAUSE_VOLUME_LIMIT, .failure = "at the limit of attached volumes"},

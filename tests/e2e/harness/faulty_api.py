@@ -11,10 +11,11 @@ from urllib.parse import parse_qsl, urlsplit
 
 from .api import Object
 
-KINDS = {f"{kind.lower()}{'es' if kind.endswith('s') else 's'}": kind for kind in (
+KINDS = {f"{kind.lower()}s".replace("sss", "sses").replace("tys", "ties"): kind for kind in (
     "Namespace", "Node", "Pod", "Deployment", "StatefulSet", "Job", "ReplicaSet", "ControllerRevision",
     "ResourceQuota", "LimitRange", "PriorityClass", "RuntimeClass", "PersistentVolumeClaim",
-    "PersistentVolume", "StorageClass", "CSIDriver", "CronJob", "ConfigMap", "ServiceAccount")}
+    "PersistentVolume", "StorageClass", "CSIDriver", "CronJob", "ConfigMap", "DaemonSet", "ServiceAccount",
+    "CSINode", "CSIStorageCapacity", "VolumeAttachment", "DeviceClass", "PodDisruptionBudget")}
 LONGEST_HANG_SECONDS = 120
 
 
