@@ -3,6 +3,7 @@
 #include "fuzz.h"
 #include "policy/headroom/release/release.h"
 #include "policy/outage/outage.h"
+#include "policy/stagger/gates.h"
 #include "policy/suspension/fit.h"
 #include "policy/suspension/plan.h"
 #include "policy/workloads/change.h"
@@ -95,41 +96,42 @@ static void simulate_outages(struct scene *scene)
     }
 }
 
-static enum step_standing step_is_open(void *context, const struct step *step)
+static enum send_state step_is_open(void *context, const struct step *step)
 {
     (void)context, (void)step;
-    return STEP_OPEN;
+    return SEND_READY;
 }
 
-static enum gate_standing gate_is_closed(void *context, const struct pod *pod)
+static enum send_state gate_is_closed(void *context, const struct pod *pod)
 {
     (void)context, (void)pod;
-    return GATE_CLOSED;
-}
-
-static bool find_zone(void *arena, const char *name, struct named_zone *zone)
-{
-    *zone = zone_look_up(arena, name);
-    return true;
+    return SEND_READY;
 }
 
 static void plan_passes(struct scene *scene)
 {
     const struct config *config = &scene->config;
     const struct cluster *cluster = scene->evidence->cluster;
+    struct table zones = {.arena = scene->arena};
     struct suspension_question sleep = {{&config->suspension, scene->evidence, "berth-system", FUZZ_NOW_MS},
                                         &config->stagger,
                                         &config->headroom,
                                         .context = scene->arena,
-                                        .standing = step_is_open,
-                                        .find_zone = find_zone};
+                                        .send_state = step_is_open,
+                                        .zones = &zones};
     struct suspension_plan plan = suspension_plan(&sleep, scene->arena);
+    FOR_EACH (name, plan.missing_zones) {
+        struct named_zone *zone = NEW(scene->arena, struct named_zone);
+        *zone = zone_look_up(scene->arena, *name);
+        table_put(&zones, *name, zone);
+    }
+    plan = suspension_plan(&sleep, scene->arena);
     FOR_EACH (ns, plan.namespaces)
         FOR_EACH (step, ns->steps)
             REQUIRE(step->type != STEP_WAKE || step->level > 0);
 
     struct gate_question gates = {cluster, &config->stagger, .now_ms = FUZZ_NOW_MS,
-                                  .standing = gate_is_closed};
+                                  .send_state = gate_is_closed};
     REQUIRE(gates_plan(&gates, scene->arena).next_ms > FUZZ_NOW_MS);
 
     struct node_check call = {&config->headroom.expected, cluster_node_list(cluster, scene->arena),
