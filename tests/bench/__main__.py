@@ -14,6 +14,7 @@ from . import measure, real
 from .check import check_table
 from .crowd import crowd_table
 from .measure import Bench, Figures, say
+from .outage import outage_table
 from .table import table
 
 DESCRIPTION = "Prints the table of docs/performance.md. A wrong verdict fails it; a missed target does not."
@@ -56,7 +57,11 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=4, help="for each run of reviews (default: 4)")
     parser.add_argument("--crowd", action="store_true", help="print the table of docs/limits.md instead")
     parser.add_argument("--check", action="store_true", help="measure `berth check` instead")
+    parser.add_argument("--outages", action="store_true", help="measure `berth simulate` instead")
     options = parser.parse_args()
+    if options.outages:
+        print(outage_table(max(options.nodes)))
+        return
     if options.crowd or options.check:
         print(crowd_table() if options.crowd else check_table())
         return

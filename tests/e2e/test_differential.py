@@ -2,6 +2,8 @@
 from differential.busy_score import MEASURES, BusyScore
 from differential.fixes import try_fixes
 from differential.generate import FEATURES, REMOVALS, generate, generate_busy
+from differential.outage_cases import generate_outage
+from differential.outages import FAULTS, record_outages, score_outages
 from differential.play import record
 from differential.score import AGREED, Score
 
@@ -38,3 +40,9 @@ def test_the_webhook_agrees_with_the_control_plane_on_busy_clusters(tools):
     counts = {measure.title: score.count(measure)[0] for measure in MEASURES}
     assert (counts["good rollouts refused"], counts["stalls called fits"]) == (0, 0), score.disagreements
     assert counts["proved"] >= 4, score.disagreements
+
+
+def test_drains_and_losses_agree_with_the_control_plane(tools):
+    counts, lines = score_outages(record_outages(tools, [generate_outage(1, number) for number in range(16)]))
+    assert not any(counts[fault] for fault in FAULTS.values()), lines
+    assert min(counts["stalls"], counts["completes"]) >= 3 and counts["proved"] >= 12, (counts, lines)

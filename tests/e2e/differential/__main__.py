@@ -16,12 +16,14 @@ from .case import Case
 
 from .fixes import try_fixes
 from .generate import BUSY, REMOVAL_SHARE, generate, generate_busy
+from .outage_cases import generate_outage
+from .outages import FAULTS, record_outages, score_outages
 from .play import record
 from .score import Score
 
 
 # The scheduler's work for each pod grows with the nodes of all cases, so each batch starts afresh.
-BATCH, BUSY_BATCH = 150, 25
+BATCH, BUSY_BATCH, OUTAGE_BATCH = 150, 25, 50
 
 
 def batches(cases: list[Case]) -> Iterator[list[Case]]:
@@ -61,6 +63,25 @@ def report_fixes(stalled: list[Case]) -> bool:
     return not failed
 
 
+def run_outages(seed: int, count: int, path: Path) -> bool:
+    cases = [generate_outage(seed, number) for number in range(count)]
+    records: list[Object] = []
+    path.write_bytes(b"")
+    for start in range(0, count, OUTAGE_BATCH):
+        recorded = record_outages(find_tools(), cases[start:start + OUTAGE_BATCH])
+        with gzip.open(path, "at") as lines:
+            lines.writelines(json.dumps(one, separators=(",", ":")) + "\n" for one in recorded)
+        records += recorded
+        print(f"{path}: {len(records)} of {count} outages", file=sys.stderr)
+    return report_outages(records)
+
+
+def report_outages(records: list[Object]) -> bool:
+    counts, lines = score_outages(records)
+    print(*lines, *(f"{name + ':':25}{count}" for name, count in sorted(counts.items())), sep="\n")
+    return not any(counts[fault] for fault in FAULTS.values())
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/run differential", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
@@ -73,6 +94,10 @@ def parse_arguments() -> argparse.Namespace:
                              help="the share of cases, from 0 to 1, in which a workload is deleted first")
         command.add_argument("--busy", action="store_true", help="5 to 24 replicas on 9 to 27 full nodes")
         command.add_argument("--output", type=Path, default=Path("build/rollouts.jsonl.gz"))
+    outages = commands.add_parser("outages", help="record drains and losses, and score `berth simulate`")
+    outages.add_argument("--seed", type=int, default=1)
+    outages.add_argument("--cases", type=int, default=300)
+    outages.add_argument("--output", type=Path, default=Path("build/outages.jsonl.gz"))
     commands.add_parser("score", help="score Berth on a recording").add_argument("file", type=Path)
     return parser.parse_args()
 
@@ -83,7 +108,10 @@ def main() -> bool:
         berth_binary()
     if arguments.command == "score":
         with gzip.open(arguments.file, "rt") as lines:
-            return report_score([json.loads(line) for line in lines])
+            records = [json.loads(line) for line in lines]
+        return (report_outages if any("command" in one for one in records) else report_score)(records)
+    if arguments.command == "outages":
+        return run_outages(arguments.seed, arguments.cases, arguments.output)
     cases = [generate_busy(arguments.seed, number) if arguments.busy
              else generate(arguments.seed, number, arguments.removals) for number in range(arguments.cases)]
     records = record_all(cases, arguments.output)

@@ -119,10 +119,10 @@ class Stage:
 
 
 @contextmanager
-def open_stage(tools: Tools) -> Iterator[Stage]:
+def open_stage(tools: Tools, controllers: tuple[str, ...] = CONTROLLERS) -> Iterator[Stage]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="berth-differential-")))
-        plane = stack.enter_context(ControlPlane(tools, folder, CONTROLLERS, audit=False))
+        plane = stack.enter_context(ControlPlane(tools, folder, controllers, audit=False))
         progress = Progress()
         kubelet = stack.enter_context(Kubelet(plane.api, progress.observe))
         yield Stage(plane, kubelet, progress, stack.enter_context(ThreadPoolExecutor(6)))
