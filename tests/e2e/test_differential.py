@@ -1,7 +1,7 @@
 """A quick sample of the differential test. `tests/run differential run` plays many more."""
 from differential.busy_score import MEASURES, BusyScore
 from differential.fixes import try_fixes
-from differential.generate import FEATURES, REMOVALS, generate, generate_busy
+from differential.generate import FEATURES, REMOVALS, STORAGE, generate, generate_busy
 from differential.outage_cases import generate_outage
 from differential.outages import FAULTS, record_outages, score_outages
 from differential.play import record
@@ -15,7 +15,7 @@ def test_the_generator_repeats_itself_and_uses_every_feature():
     cases = [generate(SEED, number) for number in range(300)]
     assert cases == [generate(SEED, number) for number in range(300)]
     used = {name for case in cases for name in case.features}
-    assert used == {feature.__name__ for feature in (*FEATURES, *REMOVALS)}
+    assert used == {feature.__name__ for feature in (*FEATURES, *REMOVALS, *STORAGE)}
 
 
 def test_verdicts_agree_with_the_control_plane_and_fixes_finish(tools):

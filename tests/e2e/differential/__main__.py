@@ -15,7 +15,7 @@ from .busy_score import BusyScore
 from .case import Case
 
 from .fixes import try_fixes
-from .generate import BUSY, REMOVAL_SHARE, generate, generate_busy
+from .generate import BUSY, REMOVAL_SHARE, STORAGE_SHARE, generate, generate_busy
 from .outage_cases import generate_outage
 from .outages import FAULTS, record_outages, score_outages
 from .play import record
@@ -93,6 +93,8 @@ def parse_arguments() -> argparse.Namespace:
         command.add_argument("--removals", type=float, default=REMOVAL_SHARE, metavar="SHARE",
                              help="the share of cases, from 0 to 1, in which a workload is deleted first")
         command.add_argument("--busy", action="store_true", help="5 to 24 replicas on 9 to 27 full nodes")
+        command.add_argument("--storage", type=float, default=STORAGE_SHARE, metavar="SHARE",
+                             help="the share of cases that have a limit on claims or volumes")
         command.add_argument("--output", type=Path, default=Path("build/rollouts.jsonl.gz"))
     outages = commands.add_parser("outages", help="record drains and losses, and score `berth simulate`")
     outages.add_argument("--seed", type=int, default=1)
@@ -113,7 +115,8 @@ def main() -> bool:
     if arguments.command == "outages":
         return run_outages(arguments.seed, arguments.cases, arguments.output)
     cases = [generate_busy(arguments.seed, number) if arguments.busy
-             else generate(arguments.seed, number, arguments.removals) for number in range(arguments.cases)]
+             else generate(arguments.seed, number, arguments.removals, arguments.storage)
+             for number in range(arguments.cases)]
     records = record_all(cases, arguments.output)
     if arguments.command == "record":
         return True

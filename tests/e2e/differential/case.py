@@ -52,6 +52,9 @@ class Case:
     # By node or quota name, then by resource.
     node_room: dict[str, dict[str, Room]] = field(default_factory=dict)
     quota_room: dict[str, dict[str, Room]] = field(default_factory=dict)
+    # Volumes that a node can still attach, and claims that a quota's key still allows.
+    attach_room: dict[str, int] = field(default_factory=dict)
+    claim_room: dict[str, int] = field(default_factory=dict)
     late_taints: dict[str, list[Object]] = field(default_factory=dict)
     installed: bool = True
     unready_old_pods: int = 0

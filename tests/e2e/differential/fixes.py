@@ -15,6 +15,7 @@ from .play import outcomes, submit
 from .prepare import prepare
 from .score import ask
 from .stage import open_stage
+from .storage import ATTACH_LIMIT, raise_attach_limit
 
 
 @dataclass
@@ -89,6 +90,9 @@ def _set_request(pod: Object, fix: Object) -> None:
 
 
 def _add_room(api: Api, node: str, resource: str, value: str) -> None:
+    if resource == ATTACH_LIMIT:
+        raise_attach_limit(api, node, int(value))
+        return
     allocatable = api.get("Node", node)["status"]["allocatable"].get(resource, "0")
     raised = quantity(resource, parse(resource, allocatable) + parse(resource, value))
     api.patch("Node", node, "", {"status": {"allocatable": {resource: raised}}}, "status")

@@ -6,7 +6,7 @@ from harness import objects
 from harness.api import Object
 from harness.tools import kubernetes_at_least
 
-from . import history, placement, removal, resources
+from . import history, placement, removal, resources, storage
 from .case import CASE_LABEL, NEW, OLD, ZONE, Case
 from .draw import ENOUGH, SHORT, add_tenant, chance
 
@@ -31,6 +31,12 @@ REMOVALS: dict[Callable[[Case, Random], None], float] = {
     removal.unmatched_orphans: 1.5,
 }
 REMOVAL_SHARE = 0.2
+# At most one of these applies, before a removal. Such a case is a StatefulSet more often.
+STORAGE: dict[Callable[[Case, Random], None], float] = {
+    storage.attach_limit: 4, storage.static_volumes: 2, storage.storage_capacity: 1.5, storage.claim_quota: 2,
+    storage.claim_limit_range: 1,
+}
+STORAGE_SHARE = 0.15
 BUSY = "busy"
 BUSY_NODES, BUSY_REPLICAS = range(9, 28), range(5, 25)
 
@@ -56,8 +62,8 @@ def _job_settings(rng: Random) -> Object:
 SETTINGS = {"Deployment": _deployment_settings, "StatefulSet": _stateful_set_settings, "Job": _job_settings}
 
 
-def _workload(name: str, rng: Random) -> Case:
-    kind = rng.choices(list(SETTINGS), [65, 22, 13])[0]
+def _workload(name: str, rng: Random, has_storage: bool = False) -> Case:
+    kind = rng.choices(list(SETTINGS), [40, 50, 10] if has_storage else [65, 22, 13])[0]
     replicas = rng.choice([1, 1, 2, 2, 3, 3, 4, 5])
     cpu, memory = rng.choice([100, 200, 250, 500]), rng.choice([128, 256, 512])
     growth = rng.choices([1, 0.5, 0.9, 1.2, 1.5, 2], [10, 1, 1, 2, 2, 2])[0]
@@ -118,12 +124,19 @@ def generate_busy(seed: int, number: int) -> Case:
             return case
 
 
-def generate(seed: int, number: int, removal_share: float = REMOVAL_SHARE) -> Case:
+def generate(seed: int, number: int, removal_share: float = REMOVAL_SHARE,
+             storage_share: float = STORAGE_SHARE) -> Case:
     name = f"s{seed}-{number}"
     rng = Random(name)
-    case = _workload(name, rng)
+    storage_rng = Random(f"{name}-storage")
+    has_storage = chance(storage_rng, storage_share)
+    case = _workload(name, rng, has_storage)
     _add_nodes(case, rng)
     _add_features(case, rng, [0, 1, 1, 2, 2, 2, 3, 4])
+    if has_storage:
+        feature = storage_rng.choices(list(STORAGE), list(STORAGE.values()))[0]
+        feature(case, storage_rng)
+        case.features.append(feature.__name__)
     if chance(rng, removal_share):
         feature = (rng.choices(list(REMOVALS), list(REMOVALS.values()))[0] if case.installed
                    else removal.deleted_neighbour)

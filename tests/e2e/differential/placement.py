@@ -149,7 +149,7 @@ def topology_spread(case: Case, rng: Random) -> None:
         pod["topologySpreadConstraints"] = constraints
 
 
-def _add_volume(case: Case, claim: str, mode: str, zone: str = "") -> None:
+def add_volume(case: Case, claim: str, mode: str, zone: str = "") -> None:
     name = f"{case.name}-{claim}"
     common = {"accessModes": [mode], "storageClassName": ""}
     volume = {**common, "capacity": {"storage": "1Gi"},
@@ -163,26 +163,26 @@ def _add_volume(case: Case, claim: str, mode: str, zone: str = "") -> None:
                    objects.manifest("v1", "PersistentVolumeClaim", claim, case.namespace, spec=request)]
 
 
-def _mount(pod: Object, claim: str) -> None:
+def mount(pod: Object, claim: str) -> None:
     pod.setdefault("volumes", []).append({"name": claim, "persistentVolumeClaim": {"claimName": claim}})
 
 
 def zonal_volume(case: Case, rng: Random) -> None:
     if case.kind != "StatefulSet":
-        _add_volume(case, "shared", "ReadWriteMany", _zone_of(rng.choice(case.nodes)))
+        add_volume(case, "shared", "ReadWriteMany", _zone_of(rng.choice(case.nodes)))
         for pod in changed_pods(case, rng):
-            _mount(pod, "shared")
+            mount(pod, "shared")
         return
     claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
     case.settings["volumeClaimTemplates"] = [{"metadata": {"name": "data"}, "spec": claim}]
     for ordinal in range(max(case.replicas, case.new_replicas)):
-        _add_volume(case, f"data-api-{ordinal}", "ReadWriteOnce", _zone_of(rng.choice(case.nodes)))
+        add_volume(case, f"data-api-{ordinal}", "ReadWriteOnce", _zone_of(rng.choice(case.nodes)))
 
 
 def single_pod_volume(case: Case, rng: Random) -> None:
     _one_pod_for_each(case, rng, 1)
-    _add_volume(case, "exclusive", "ReadWriteOncePod")
+    add_volume(case, "exclusive", "ReadWriteOncePod")
     if case.kind == "Job" and chance(rng, 0.5):
-        _mount(add_tenant(case, rng, namespace=case.namespace)["spec"], "exclusive")
+        mount(add_tenant(case, rng, namespace=case.namespace)["spec"], "exclusive")
     for pod in changed_pods(case, rng):
-        _mount(pod, "exclusive")
+        mount(pod, "exclusive")

@@ -10,10 +10,12 @@ from .history import LEAVING
 from .placement import CORDON, NOT_READY
 from .removal import delete, doomed_pods, is_collected
 from .stage import SETTLE_TIMEOUT, Stage
+from .storage import limit_storage
 
 SAVED_KINDS = ("Namespace", "Node", "Pod", "Deployment", "ReplicaSet", "StatefulSet", "ControllerRevision",
                "Job", "ResourceQuota", "LimitRange", "PriorityClass", "RuntimeClass", "PersistentVolume",
-               "PersistentVolumeClaim")
+               "PersistentVolumeClaim", "StorageClass", "CSIDriver", "CSINode", "CSIStorageCapacity",
+               "VolumeAttachment")
 
 
 def prepare(stage: Stage, cases: list[Case]) -> list[Object]:
@@ -79,6 +81,7 @@ def _close_in(api: Api, case: Case) -> list[str]:
     for item in case.late:
         api.create(item)
     pods = api.items("Pod", case.namespace) + api.items("Pod", case.other_namespace)
+    limit_storage(api, case, pods)
     new_pod = _new_pod(api, case)
     for name in case.node_names:
         _shrink_node(api, case, name, [pod for pod in pods if pod["spec"].get("nodeName") == name], new_pod)
@@ -119,5 +122,6 @@ def _save(api: Api, cases: list[Case]) -> list[Object]:
     items = [item for kind in SAVED_KINDS for item in api.items(kind)]
     for item in items:
         item["metadata"].pop("managedFields", None)
-    return [objects.listing([item for item in items if item["kind"] == "PriorityClass" or case.owns(item)])
-            for case in cases]
+    metadata = {"annotations": {"berth/kinds": ",".join(SAVED_KINDS)}}
+    shared = [item for item in items if item["kind"] == "PriorityClass"]
+    return [{**objects.listing([*shared, *filter(case.owns, items)]), "metadata": metadata} for case in cases]

@@ -13,6 +13,8 @@ WRONG_REFUSAL = "wrong refusal"
 SILENT_MISS = "stall called fits"
 ONLY_WARNED = "stall only warned of"
 NEEDLESS_WARNING = "warning on a good rollout"
+# Someone may yet add a volume or capacity, so such a stall is never refused. It is left out of the rate.
+LACKS_VOLUME = "stall for lack of a volume, warned of"
 NO_VERDICT = "no verdict"
 AGREED = "agreed"
 FINDINGS = {("completes", "fits"): AGREED, ("stalls", "stalls"): AGREED,
@@ -47,6 +49,8 @@ class Score:
             reports = list(pool.map(lambda record: ask(record["cluster"], record["change"]), records))
         for record, report in zip(records, reports):
             finding = FINDINGS.get((record["outcome"], report["verdict"]), NO_VERDICT)
+            if finding == ONLY_WARNED and report["workloads"][0]["cause"] == "volume":
+                finding = LACKS_VOLUME
             self.counts[record["outcome"], finding] += 1
             if finding != AGREED:
                 reasons = [reason for workload in report["workloads"] for reason in workload["reasons"]]
@@ -55,7 +59,8 @@ class Score:
                 self.disagreements.append((finding, f"{record['name']} ({about}): {finding}: {said}"))
 
     def total(self, outcome: str) -> int:
-        return sum(count for (counted, _), count in self.counts.items() if counted == outcome)
+        return sum(count for (counted, finding), count in self.counts.items()
+                   if counted == outcome and finding != LACKS_VOLUME)
 
     def faults(self) -> list[str]:
         return [line for finding, line in self.disagreements if finding in NEVER_ALLOWED]
@@ -70,6 +75,7 @@ class Score:
         silent = self.counts["stalls", NO_VERDICT] + self.counts["completes", NO_VERDICT]
         rows = {"stalls caught": _share(self.counts["stalls", AGREED], stalls),
                 "stalls called fits": _share(self.counts["stalls", SILENT_MISS], stalls),
+                "warned of a volume": str(self.counts["stalls", LACKS_VOLUME]),
                 "good rollouts refused": _share(self.counts["completes", WRONG_REFUSAL], good),
                 "good rollouts warned of": _share(self.counts["completes", NEEDLESS_WARNING], good),
                 "no verdict": _share(silent, stalls + good)}

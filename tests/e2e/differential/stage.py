@@ -16,11 +16,12 @@ from harness.wait import until
 
 from .case import CASE_LABEL
 from .resources import priority_classes
+from .storage import claim_spec, provision, storage_class
 
 T = TypeVar("T")
 R = TypeVar("R")
 CONTROLLERS = ("deployment", "replicaset", "statefulset", "job", "resourcequota", "persistentvolume-binder",
-               "garbagecollector")
+               "garbagecollector", "ephemeral-volume", "pvc-protection")
 PROBES = "probes"
 SETTLE_TIMEOUT = 900
 
@@ -50,7 +51,8 @@ class Stage:
         self._progress = progress
         self._pool = pool
         self._probes = 0
-        for item in (*priority_classes(), objects.namespace(PROBES),
+        self._claims: dict[str, str] = {}
+        for item in (*priority_classes(), objects.namespace(PROBES), storage_class(PROBES),
                      objects.quota(PROBES, {"pods": "10000"}, PROBES, scopes=["Terminating"]),
                      objects.node(PROBES, pods=10000, labels={CASE_LABEL: PROBES})):
             self.api.create(item)
@@ -105,7 +107,27 @@ class Stage:
         for probe in probes:
             until(lambda: self._has_finished(probe), "a probe to roll out", SETTLE_TIMEOUT, interval=0.1)
         until(self._quota_is_current, "the quota controller to catch up", SETTLE_TIMEOUT, interval=0.1)
-        return self._progress.count != before
+        return self._claims_changed(pod) or self._progress.count != before
+
+    def _claims_changed(self, pod: Object) -> bool:
+        """The scheduler polls for a pod's volumes, so wait for a probe that has to do the same."""
+        claims, known = self._provision(), self._claims
+        self._claims = {claim["metadata"]["uid"]: claim["metadata"]["resourceVersion"] for claim in claims
+                        if claim["metadata"]["namespace"] != PROBES}
+        if self._claims == known:
+            return False
+        templates = [{"metadata": {"name": "data"}, "spec": claim_spec(PROBES)}]
+        probe = objects.stateful_set(f"disk-{self._probes}", pod, namespace=PROBES,
+                                     volumeClaimTemplates=templates)
+        self.api.create(probe)
+        until(lambda: self._provision() and self._has_finished(probe), "a probe to get its volume",
+              SETTLE_TIMEOUT, interval=0.3)
+        return True
+
+    def _provision(self) -> list[Object]:
+        claims = self.api.items("PersistentVolumeClaim")
+        provision(self.api, claims)
+        return claims
 
     def _quota_is_current(self) -> bool:
         """Admission charges the Job's pod alone to this quota, and only the controller gives that back."""
