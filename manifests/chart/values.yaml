@@ -17,6 +17,10 @@ suspension:
 gates:
   enabled: false
 
+# Ask the API server for a dry run of one pod from each changed template. docs/pod-dry-run.md has the rights.
+podDryRun:
+  enabled: false
+
 # Take certificates from cert-manager. Otherwise Berth makes its own.
 certManager:
   enabled: false

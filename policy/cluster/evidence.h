@@ -37,6 +37,7 @@ struct evidence {
     workload_list dropped; /* about to be deleted, so their room comes free */
     /* One that Berth needs to release its scheduling gate, such as "patch pods"; or NULL. */
     const char *missing_gate_right;
+    const struct table *pod_answers;   /* from dry runs (pod_answer.h), or NULL */
     struct kubernetes_version version; /* the API server's */
     node_notes node_notes;             /* since when expected nodes have been missing */
     int64_t now_ms;                    /* wall time, or a saved snapshot's own */

@@ -1,6 +1,7 @@
 #include "policy/headroom/unmodelled.h"
 
 #include "policy/cluster/evidence.h"
+#include "policy/headroom/dry_run/risk.h"
 #include "policy/headroom/storage_factors.h"
 #include "policy/scheduling/pod/labels.h"
 #include "policy/workloads/blocking_pods.h"
@@ -267,6 +268,9 @@ struct unmodelled_factors unmodelled_factors_of(const struct evidence *evidence,
     check_fields(&check);
     check_unknown_values_around(&check);
     check_admission(&check);
+    struct remark risk;
+    if (dry_run_risk(evidence, change.desired, &risk))
+        add_factor(&check, PREVENTS_NO_STALL, risk);
     check_scheduling(&check);
     check_version(&check);
     check_storage(&check, preview);

@@ -25,6 +25,8 @@
     X(TOPOLOGY_SPREAD, "topology-spread")                                                                    \
     X(QUOTA, "quota")                                                                                        \
     X(LIMIT_RANGE, "limit-range")                                                                            \
+    X(POD_REJECTED, "pod-rejected")                                                                          \
+    X(POD_DENIED, "pod-denied")                                                                              \
     X(RUNTIME_CLASS, "runtime-class")                                                                        \
     X(PLACEMENT, "placement")                                                                                \
     X(WORK_BUDGET, "work-budget")                                                                            \

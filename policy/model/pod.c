@@ -46,3 +46,11 @@ resource_list pod_spec_requests(struct arena *arena, const struct pod_spec *spec
         totals[i] = (struct amount){named.items[i].name, pod_spec_request(spec, named.items[i].name)};
     return resources_with(arena, (resource_list){totals, named.count}, "pods", 1000);
 }
+
+const struct container *container_named(const struct pod_spec *spec, const char *name)
+{
+    FOR_EACH (container, spec->containers)
+        if (text_equal(container->name, name))
+            return container;
+    return NULL;
+}

@@ -172,3 +172,5 @@ quantity pod_spec_limit(const struct pod_spec *spec, const char *resource);
 quantity containers_request(const struct pod_spec *spec, const char *resource);
 /* The total of every resource that the pod requests, and one of `pods`. */
 resource_list pod_spec_requests(struct arena *arena, const struct pod_spec *spec);
+/* NULL when it has none of that name. */
+const struct container *container_named(const struct pod_spec *spec, const char *name);

@@ -77,3 +77,11 @@ struct usage usage_from(resource_list list, struct extended_units *extended)
     }
     return usage;
 }
+
+bool resources_equal(resource_list a, resource_list b)
+{
+    FOR_EACH (amount, a)
+        if (!resource_find(b, amount->name) || resource_value(b, amount->name) != amount->value)
+            return false;
+    return a.count == b.count;
+}

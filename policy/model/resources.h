@@ -12,6 +12,7 @@ typedef SLICE(struct amount) resource_list;
 /* NULL when the resource is not listed, which differs from zero. */
 const struct amount *resource_find(resource_list list, const char *name);
 quantity resource_value(resource_list list, const char *name);
+bool resources_equal(resource_list a, resource_list b);
 /* A copy with that resource added or replaced. */
 resource_list resources_with(struct arena *arena, resource_list list, const char *name, quantity value);
 resource_list resources_without(struct arena *arena, resource_list list, const char *name);

@@ -18,6 +18,7 @@
 
 enum {
     REREAD_TIMEOUT_MS = 2000,
+    DRY_RUNS_MS = 1500,
     CALLS_MS = 3500, /* for all calls to the API server; with a pause, inside the webhook's timeout of 5 s */
 };
 
@@ -58,6 +59,7 @@ struct review_context {
 
     /* What the next one is told. */
     object_list overlay;
+    struct dry_runs dry_runs; /* those that were made */
     kind_set reread;
     const struct merged_workload *merged;
     const struct admitted_release *admitted;
@@ -82,6 +84,7 @@ static void decide(struct review_context *request)
     cache_read(admission->setup.cache, (struct age_limits){config->live_max_age_ms, config->saved_max_age_ms},
                &view);
     view.evidence.overlay = request->overlay;
+    view.evidence.pod_answers = request->dry_runs.arena ? &request->dry_runs.answers : NULL;
     view.evidence.held = reservations_borrow(admission->reservations, view.evidence.cluster, &request->review,
                                              &loan, request->arena);
     struct question question = {.review = &request->review,
@@ -242,7 +245,8 @@ static void look_for_release(struct review_context *request)
 {
     const struct review_result *result = &request->result;
     const struct decision *decision = &result->decision;
-    bool objects = decision->would_refuse || decision->stagger.group.name || decision->stagger.slot.count;
+    bool objects = decision->would_refuse || decision->stagger.group.name || decision->stagger.slot.count ||
+                   result->dry_runs.inquiries.count;
     bool matters =
         objects || decision->stagger.may_join || result->ordered || decision_warnings(decision).count;
     if (!result->helm_write.release_ns || !matters)
@@ -262,11 +266,30 @@ static void look_for_release(struct review_context *request)
         decide_again(request);
 }
 
+/* Where that fails, the model's verdict stands. */
+static void ask_for_pods(struct review_context *request)
+{
+    if (request->result.dry_runs.inquiries.count == 0 || !allowance_begin_calls(&request->allowance))
+        return;
+    request->dry_runs = request->result.dry_runs;
+    dry_runs_ask(&request->dry_runs, request->admission->setup.kube,
+                 min64(DRY_RUNS_MS, calls_deadline_ms(request) - clock_monotonic_ms()));
+    FOR_EACH (inquiry, request->dry_runs.inquiries) {
+        const struct pod_answer *answer = &inquiry->question.answer;
+        if (answer->outcome == POD_UNCHECKED && !inquiry->question.model_rejects)
+            log_write(LOG_INFO, "no dry run showed the pod of %s/%s: %s", answer->workload.ns,
+                      answer->workload.name, answer->text);
+    }
+    if (request->dry_runs.answers.count > 0)
+        decide_again(request);
+}
+
 static void confirm_and_take_turn(struct review_context *request)
 {
     bool live = cache_is_live(request->admission->setup.cache);
     if (live) {
         look_for_release(request);
+        ask_for_pods(request);
         confirm_verdict(request);
     }
     bool refused_already = refuses(&request->result.decision);

@@ -7,6 +7,7 @@
 #include "server/cache/cache.h"
 #include "server/codec/review.h"
 #include "server/config/config.h"
+#include "server/dry_run/dry_run.h"
 #include "server/helm/record.h"
 
 /* What Helm's write may make of a live workload (server/helm/merge.h). Either may be NULL. */
@@ -39,6 +40,7 @@ struct release_start {
 /* Nothing that it uses points into the cluster, so it outlasts the read lock. */
 struct review_result {
     struct decision decision;
+    struct dry_runs dry_runs; /* to be made, outside the lock */
 
     /* Of the change, when it could be read. */
     kind_set needs;

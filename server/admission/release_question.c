@@ -4,6 +4,7 @@
 #include "policy/headroom/release/release.h"
 #include "policy/model/hook.h"
 #include "policy/workloads/needs.h"
+#include "server/admission/pod_inquiries.h"
 
 enum { BUDGETS_FOR_A_RELEASE = 2, MOST_FIRST_HOOKS = 32 };
 
@@ -120,6 +121,7 @@ static void judge(const struct question *question, struct review_result *result,
         if (finding->cause == CAUSE_CREATED_TOO_LATE)
             result->absent_kinds = KIND_BIT(KIND_SERVICE_ACCOUNT) | KIND_BIT(KIND_CLAIM);
     }
+    pod_inquiries_choose(question, result, &release, question->record->documents.items);
     decision_conclude(decision);
     if (elsewhere)
         APPEND(decision->arena, decision->finding.notes,

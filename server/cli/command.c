@@ -11,7 +11,8 @@
      FLAG_BIT(FLAG_CERT_LIFETIME) | FLAG_BIT(FLAG_CA_LIFETIME) | FLAG_BIT(FLAG_WEBHOOK_CONFIG) |             \
      FLAG_BIT(FLAG_CLIENT_CA) | FLAG_BIT(FLAG_CLIENT_NAME))
 #define JUDGING_FLAGS                                                                                        \
-    (LIVE_FLAGS | FLAG_BIT(FLAG_SNAPSHOT) | FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_NAMESPACE))
+    (LIVE_FLAGS | FLAG_BIT(FLAG_SNAPSHOT) | FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_POD_DRY_RUN) |             \
+     FLAG_BIT(FLAG_NAMESPACE))
 #define OUTAGE_FLAGS                                                                                         \
     (LIVE_FLAGS | FLAG_BIT(FLAG_SNAPSHOT) | FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_SELECTOR) |                \
      FLAG_BIT(FLAG_EACH) | FLAG_BIT(FLAG_OUTPUT))
@@ -231,6 +232,8 @@ bool command_configure(struct arena *arena, const struct arguments *arguments, s
     enum log_level level;
     if (log_level_parse(flag_text(arguments, FLAG_LOG_LEVEL), &level))
         config->log_level = level;
+    if (flag_given(arguments, FLAG_POD_DRY_RUN))
+        config->pod_dry_run = (struct optional_switch){true, flag_on(arguments, FLAG_POD_DRY_RUN)};
     if (flag_given(arguments, FLAG_STRICT)) {
         bool on = flag_on(arguments, FLAG_STRICT);
         config->strict = (struct strictness){on, on, on, on, on};

@@ -161,6 +161,8 @@ const struct flag_info FLAGS[FLAG_COUNT] = {
     [FLAG_OUTPUT] = {"output", 'o', .placeholder = "FORMAT", "text or json", "text", REPORTER_CHOICES,
                      is_output_format},
     [FLAG_STRICT] = {"strict", .help = "turn on all five strict switches"},
+    [FLAG_POD_DRY_RUN] = {"pod-dry-run",
+                          .help = "ask the API server what it makes of one pod of each workload"},
     [FLAG_CONFIG] = {"config", .placeholder = "FILE", "Berth's YAML configuration; flags override it"},
     [FLAG_SNAPSHOT] = {"snapshot", .placeholder = "FILE", "read a saved cluster in place of a live one"},
     [FLAG_KUBECONFIG] = {"kubeconfig", .placeholder = "FILE", "in place of $KUBECONFIG or ~/.kube/config"},

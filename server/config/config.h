@@ -13,6 +13,10 @@ struct election_timing {
     int64_t lease_ms, renew_deadline_ms, retry_ms;
 };
 
+struct optional_switch {
+    bool given, on;
+};
+
 /* Text and lists live in the arena that the file was read into. */
 struct config {
     enum mode mode;
@@ -20,6 +24,7 @@ struct config {
     text_list exempt_namespaces, exempt_users;
     text_list dry_run_users; /* their dry-run refusals become warnings */
     struct headroom_rules headroom;
+    struct optional_switch pod_dry_run; /* where it is not given, only `berth check` has it on */
     struct strictness strict;
     struct stagger_rules stagger;
     struct outcome_rules outcomes;

@@ -27,6 +27,7 @@ static const struct key EXEMPT_KEYS[] = {
 
 static const struct key HEADROOM_KEYS[] = {
     {"cpuMargin", &CPU_VALUE, FIELD(headroom.cpu_margin)},
+    {"podDryRun", &OPTIONAL_SWITCH_VALUE, FIELD(pod_dry_run)},
     {"autoscaledNodes", &SELECTOR_VALUE, FIELD(headroom.autoscaled_nodes)},
     {"autoscalerStatus", &STATUS_NAME_VALUE, FIELD(headroom.autoscaler_status)},
     {"fixedNodes", &SWITCH_VALUE, FIELD(headroom.fixed_nodes)},

@@ -93,6 +93,13 @@ static bool read_status_name(struct arena *arena, const struct json *value, void
     return *name && strlen(name) <= 253 && !name[strspn(name, ALLOWED)];
 }
 
+static bool read_optional_switch(struct arena *arena, const struct json *value, void *field)
+{
+    struct optional_switch *setting = field;
+    setting->given = true;
+    return read_switch(arena, value, &setting->on);
+}
+
 static bool read_overflow(struct arena *arena, const struct json *value, void *field)
 {
     const char *text = json_scalar_text(arena, value);
@@ -161,6 +168,7 @@ const struct value_type GROUP_NAME_VALUE = {"at most 63 lower-case letters, digi
 const struct value_type MODE_VALUE = {MODE_CHOICES, .read = read_mode};
 const struct value_type LEVEL_VALUE = {LOG_LEVEL_CHOICES, .read = read_log_level};
 const struct value_type SWITCH_VALUE = {"true or false", .read = read_switch};
+const struct value_type OPTIONAL_SWITCH_VALUE = {"true or false", .read = read_optional_switch};
 const struct value_type DURATION_VALUE = {"a duration such as 90s, 5m or 1h30m", .read = read_duration};
 const struct value_type AGE_VALUE = {"a duration of at least 1s, such as 90s or 5m", read_duration, SECOND_MS,
                                      INT64_MAX};

@@ -48,6 +48,7 @@ static bool add_document(void *context, const struct json *document, struct aren
     if (!well_named || !decode_manifest(manifests->arena, document, manifests->default_ns, &manifest, error))
         return false;
     APPEND(manifests->arena, manifests->list, manifest);
+    APPEND(manifests->arena, manifests->sources, document);
     return true;
 }
 

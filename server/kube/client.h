@@ -41,6 +41,7 @@ struct kube_request {
 };
 
 enum {
+    KUBE_BAD_REQUEST = 400,
     KUBE_UNAUTHORIZED = 401,
     KUBE_FORBIDDEN = 403,
     KUBE_NOT_FOUND = 404,

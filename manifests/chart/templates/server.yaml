@@ -58,6 +58,9 @@ spec:
             - --listen=:8443
             - --ops-listen=:9090
             - --drain-delay=5s
+            {{- if .Values.podDryRun.enabled }}
+            - --pod-dry-run
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

@@ -28,6 +28,8 @@
       "its pods wait at the scheduling gate berth/stagger, and Berth lacks the right to {name}")             \
     X(NO_READ_RIGHT, MISSING_RIGHT, "Berth lacks the right to read {name}")                                  \
     X(MISSING_OBJECT, MISSING_OBJECT, "{other} {name} does not exist yet")                                   \
+    X(POD_MAY_BE_REJECTED, POD_REJECTED, "a dry run of its pod is refused{0?, though |}{other}: {name}")     \
+    X(POD_DENIED, POD_DENIED, "a dry run of its pod is refused by {name}")                                   \
     X(RESOURCE_CLAIMS, RESOURCE_CLAIMS, "its pods have resource claims, which Berth does not model")         \
     X(INLINE_DISK, VOLUME, "its pods mount a disk without a claim, which Berth does not model")              \
     X(DROPPED_FIELD, DROPPED_FIELD,                                                                          \

@@ -3,6 +3,7 @@
 
 #include "policy/base/hash.h"
 #include "policy/cluster/evidence.h"
+#include "policy/scheduling/pod/answered.h"
 #include "policy/scheduling/pod/labels.h"
 #include "policy/workloads/change.h"
 
@@ -45,8 +46,11 @@ struct pod_set *sim_new_pod_set(struct simulation *sim, struct controller *contr
                                 const struct pod_template *written, const struct revision_history *history)
 {
     const char *ns = controller->workload->object.ns;
+    bool desired = controller->role <= ROLE_SAME_RELEASE && written == &controller->workload->pod;
+    const struct pod_answer *answer =
+        desired ? pod_answer_for(sim->evidence->pod_answers, &controller->workload->object) : NULL;
     const struct effective_pod *effective =
-        effective_pod_of(sim->evidence, ns, written->spec, history, &sim->assumptions, sim->arena);
+        answered_pod_of(sim->evidence, answer, ns, written->spec, history, &sim->assumptions, sim->arena);
     label_set labels = pod_labels(controller->workload, written->labels, history->hash, sim->arena);
     struct pod_set *pod_set = add_pod_set(
         sim, controller, (struct pod_class){.ns = ns, .labels = labels, .spec = &effective->spec});

@@ -116,14 +116,6 @@ static void apply_priority_class(struct effective_pod *effective)
     spec->never_preempts = spec->never_preempts || class->never_preempts;
 }
 
-static bool resources_equal(resource_list a, resource_list b)
-{
-    FOR_EACH (amount, a)
-        if (!resource_find(b, amount->name) || resource_value(b, amount->name) != amount->value)
-            return false;
-    return a.count == b.count;
-}
-
 static void apply_runtime_class(struct effective_pod *effective)
 {
     const char *name = effective->spec.runtime_class;

@@ -2,14 +2,6 @@
 #include "policy/cluster/evidence.h"
 #include "policy/scheduling/pod/effective.h"
 
-static const struct container *container_named(const struct pod_spec *spec, const char *name)
-{
-    FOR_EACH (container, spec->containers)
-        if (text_equal(container->name, name))
-            return container;
-    return NULL;
-}
-
 struct versions {
     resource_list written, live;
 };

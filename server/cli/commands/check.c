@@ -1,5 +1,6 @@
 /* `berth check`: judges manifests, or what Helm would apply, as one release. */
 #include "server/cli/helm_flags.h"
+#include "server/cli/pod_dry_run.h"
 #include "server/cli/source.h"
 #include "server/helm/render.h"
 
@@ -81,6 +82,11 @@ enum exit_status command_check(struct invocation *invocation)
     rules.work_budget *= BUDGET_FACTOR;
     BORROW(check.release.manifests, check.manifests.list);
     check.release.work_limit = BUDGETS_FOR_A_RELEASE * rules.work_budget;
+    struct dry_runs runs = {.arena = invocation->arena};
+    if (pod_dry_run_wanted(invocation, &source, true)) {
+        dry_runs_add_release(&runs, &evidence, &check.release, check.manifests.sources.items);
+        pod_dry_run_ask(&runs, &source, &evidence, &check.report);
+    }
     CLEANUP(arena_free) struct arena scratch = {.limit = SIMULATION_BYTES};
     struct release_findings judged =
         release_judge(&evidence, &rules, &check.release, &scratch, invocation->arena);

@@ -3,6 +3,7 @@
 
 #include "policy/scheduling/supply/supply.h"
 #include "policy/workloads/change.h"
+#include "server/cli/pod_dry_run.h"
 #include "server/cli/source.h"
 
 typedef VECTOR(const struct workload *) running_workloads;
@@ -66,7 +67,7 @@ enum exit_status command_scan(struct invocation *invocation)
     CLEANUP(source_close) struct source source = {0};
     if (!source_open_flags(&source, arguments, &error) || !source_read(&source, &invocation->config, &error))
         return command_failed(&error);
-    const struct evidence *evidence = &source.view.evidence;
+    struct evidence *evidence = &source.view.evidence;
     const char *ns = flag_on(arguments, FLAG_ALL_NAMESPACES) ? NULL : flag_text(arguments, FLAG_NAMESPACE);
     running_workloads running = find_running(invocation->arena, evidence->cluster, ns);
     if (!can_scan(evidence, ns, running.count, &error))
@@ -75,6 +76,15 @@ enum exit_status command_scan(struct invocation *invocation)
     struct report_output output = {.ns = ns};
     output.autoscalers = supply_summary(
         headroom_supply(evidence, &invocation->config.headroom, invocation->arena), invocation->arena);
+    struct dry_runs runs = {.arena = invocation->arena};
+    if (pod_dry_run_wanted(invocation, &source, false)) {
+        FOR_EACH (workload, running)
+            dry_runs_add(&runs, evidence, &(struct release_contents){0},
+                         change_restart(*workload, runs.arena), NULL);
+        pod_dry_run_ask(&runs, &source, evidence, &output.report);
+        FOR_EACH (note, output.report.notes)
+            log_write(LOG_WARNING, "%s", *note);
+    }
     source_begin_report(&source, reporter_named(flag_text(&invocation->arguments, FLAG_OUTPUT))->scan,
                         invocation->arena, &output);
     CLEANUP(arena_free) struct arena scratch = {0};

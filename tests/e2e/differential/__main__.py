@@ -19,6 +19,7 @@ from .generate import BUSY, REMOVAL_SHARE, STORAGE_SHARE, generate, generate_bus
 from .outage_cases import generate_outage
 from .outages import FAULTS, record_outages, score_outages
 from .play import record
+from .rejections import generate_rejection, record_rejections
 from .score import Score
 
 
@@ -82,6 +83,17 @@ def report_outages(records: list[Object]) -> bool:
     return not any(counts[fault] for fault in FAULTS.values())
 
 
+def report_rejections(seed: int, count: int) -> bool:
+    """A missing account is rightly only warned of, so the target's rates do not apply."""
+    score = Score()
+    rejections = [generate_rejection(seed, number) for number in range(count)]
+    for start in range(0, count, BATCH):
+        score.add(record_rejections(find_tools(), rejections[start:start + BATCH]))
+        print(f"{sum(score.counts.values())} rollouts, {len(score.faults())} faults", file=sys.stderr)
+    print(*(line for _, line in sorted(score.disagreements)), score.summary(), sep="\n")
+    return not score.faults()
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/run differential", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
@@ -101,6 +113,9 @@ def parse_arguments() -> argparse.Namespace:
     outages.add_argument("--cases", type=int, default=300)
     outages.add_argument("--output", type=Path, default=Path("build/outages.jsonl.gz"))
     commands.add_parser("score", help="score Berth on a recording").add_argument("file", type=Path)
+    command = commands.add_parser("rejections", help="play pods that admission may reject; Berth asks live")
+    command.add_argument("--seed", type=int, default=1)
+    command.add_argument("--cases", type=int, default=300)
     return parser.parse_args()
 
 
@@ -108,6 +123,8 @@ def main() -> bool:
     arguments = parse_arguments()
     if arguments.command != "record":
         berth_binary()
+    if arguments.command == "rejections":
+        return report_rejections(arguments.seed, arguments.cases)
     if arguments.command == "score":
         with gzip.open(arguments.file, "rt") as lines:
             records = [json.loads(line) for line in lines]

@@ -46,7 +46,8 @@ class Score:
 
     def add(self, records: list[Object]) -> None:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            reports = list(pool.map(lambda record: ask(record["cluster"], record["change"]), records))
+            reports = list(pool.map(lambda one: one.get("report") or ask(one["cluster"], one["change"]),
+                                    records))
         for record, report in zip(records, reports):
             finding = FINDINGS.get((record["outcome"], report["verdict"]), NO_VERDICT)
             if finding == ONLY_WARNED and report["workloads"][0]["cause"] == "volume":

@@ -47,6 +47,7 @@ class Stage:
                  pool: ThreadPoolExecutor) -> None:
         self.api = plane.api
         self.kubelet = kubelet
+        self.kubeconfig = plane.kubeconfig
         self._plane = plane
         self._progress = progress
         self._pool = pool

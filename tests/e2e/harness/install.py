@@ -23,7 +23,7 @@ MANIFESTS = ROOT / "manifests"
 CHART = MANIFESTS / "chart"
 # Each kustomize component, and the chart's value that does the same.
 COMPONENTS = {"suspension": "suspension", "gates": "gates", "cert-manager": "certManager", "alerts": "alerts",
-              "releases": "releases"}
+              "releases": "releases", "pod-dry-run": "podDryRun"}
 
 
 def overlay(folder: Path, components: Sequence[str] = (), config: Optional[Object] = None) -> Path:
@@ -147,7 +147,7 @@ class Installation(ExitStack):
         for name, _, value in (flag.partition("=") for flag in flags):
             for mount in container["volumeMounts"]:
                 value = value.replace(mount["mountPath"], str(self._folder / mount["name"]))
-            words += [] if name.endswith("listen") else [name, value]
+            words += [] if name.endswith("listen") else [name, value] if value else [name]
         return words
 
     def _service_address(self) -> tuple[str, int]:
