@@ -247,11 +247,15 @@ static void note_waits_for_deletion(struct judgement *judgement)
     struct arena *arena = judgement->arena;
     struct closed_nodes unreachable = {.by_name = judgement->displacement.closed.by_name};
     struct recovery meanwhile = {judgement->recovery.evaluation, &unreachable, judgement->recovery.supply};
-    size_t asked = 0;
+    size_t asked = 0, short_workloads = 0;
+    FOR_EACH (affected, judgement->finding.workloads)
+        short_workloads += affected->missing > 0; /* they come first */
     for (group_list rest = all_groups(&judgement->displacement); rest.count > 0;) {
         group_list groups = take_groups(&rest, false);
         const struct workload *workload = &groups.items[0]->workload;
         const char *why = NULL;
+        if (is_named(judgement, short_workloads, &workload->object))
+            continue;
         if (traits_of(workload)->has_ordinals)
             why = "a StatefulSet replaces no pod that may still be running";
         else if (workload->pod.spec->spread.count > 0 && asked++ < MOST_GROUPS_TOGETHER &&

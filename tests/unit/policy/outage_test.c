@@ -148,6 +148,8 @@ TEST(a_volume_keeps_its_pod_in_its_zone)
     add_running(KIND_STATEFUL_SET, "west", west, "n1");
     add_running(KIND_STATEFUL_SET, "east", east, "n2");
     assert_string_equal(answer(OUTAGE_LOSS, "n1"), "stalls volume");
+    assert_int_equal(outage_of(OUTAGE_LOSS, "n1").notes.count, 0);
+    assert_int_equal(outage_of(OUTAGE_LOSS, "n2").notes.count, 1);
     assert_string_equal(answer(OUTAGE_DRAIN, "n2"), "fits");
 }
 
