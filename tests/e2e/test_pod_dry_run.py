@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import objects, shop, webhook
+from harness import objects, records, reviews, shop, webhook
 from harness.api import ApiError
 from harness.berth import run_berth
 from harness.install import linux_node
@@ -219,4 +219,19 @@ def test_the_component_refuses_by_a_dry_run_and_can_store_no_pod(cluster, instal
     cluster.api.replace(objects.deployment("api", pods(1, hostPID=True), replicas=2))
     assert server.last_decision(name="api")["rule"] == "rollback"
     assert len(dry_runs(cluster)) == asked
+    assert SECRET not in server.log() + json.dumps(server.decisions())
+
+
+def test_a_release_is_asked_about_at_its_record(cluster, serve):
+    cluster.create(objects.node(), objects.namespace())
+    enforce_baseline(cluster)
+    server = serve("--pod-dry-run", register=False)
+    account = objects.manifest("v1", "ServiceAccount", "api")
+
+    def answer(**spec):
+        api = objects.deployment("api", pods(serviceAccountName="api", **spec))
+        return reviews.ask(server, records.creation(records.release([account, api])))
+
+    assert "violates PodSecurity" in answer(hostPID=True)["status"]["message"]
+    assert answer()["auditAnnotations"]["verdict"] == "fits"
     assert SECRET not in server.log() + json.dumps(server.decisions())
