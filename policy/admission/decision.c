@@ -140,7 +140,7 @@ const char *missing_right(const struct decision *decision)
 {
     kind_set needed = KIND_BIT(KIND_NAMESPACE);
     FOR_EACH (change, decision->changes)
-        if (change->finding.current && kind_rolls_out(change->finding.current->object.kind))
+        if (change->finding.current && kind_keeps_revisions(change->finding.current->object.kind))
             needed |= KIND_BIT(traits_of(change->finding.current)->revision_kind);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         if (needed & decision->evidence->unreadable & KIND_BIT(kind))

@@ -1,4 +1,5 @@
 #include "policy/admission/decision.h"
+#include "policy/headroom/explain/diagnosis.h"
 #include "policy/model/hook.h"
 
 #define RULE_TEST(name)                                                                                      \
@@ -62,13 +63,13 @@ RULE_TEST(is_recreation)
 RULE_TEST(is_rollback)
 {
     return decision->request.helm_rollback ||
-           (kind_rolls_out(finding->workload->object.kind) &&
+           (kind_keeps_revisions(finding->workload->object.kind) &&
             change_is_rollback(decision->evidence->cluster, change_of(finding)));
 }
 
 RULE_TEST(is_degraded)
 {
-    if (!finding->current || !kind_rolls_out(finding->workload->object.kind))
+    if (!finding->current || !kind_keeps_revisions(finding->workload->object.kind))
         return false;
     FOR_EACH (fix, finding->fixes)
         if (fix->type == FIX_DELETE_POD)
@@ -76,10 +77,17 @@ RULE_TEST(is_degraded)
     return finding->cause == CAUSE_UNREADY_POD || workload_degraded(finding->current);
 }
 
+RULE_TEST(keeps_daemons)
+{
+    return traits_of(finding->workload)->per_node && finding->refused &&
+           finding->verdict != VERDICT_UNKNOWN && !(finding->stall && finding->stall->daemons.lost > 0);
+}
+
 static bool meets_suspension(const struct decision *decision, struct change change)
 {
     const struct suspension_rules *rules = decision->settings.suspension;
-    return (change_starts_pods(change) || change_starts_rollout(change)) &&
+    return !traits_of(change.desired)->per_node &&
+           (change_starts_pods(change) || change_starts_rollout(change)) &&
            !suspension_value(rules, change.desired->metadata.annotations, GAVE_UP_KEY) &&
            namespace_is_suspended(rules, decision->ns, decision->settings.own_namespace);
 }

@@ -27,6 +27,7 @@ enum rule_scope {
     X(RECREATION, "recreation", RECOVERY, is_recreation, "it creates again what was just deleted")           \
     X(ROLLBACK, "rollback", RECOVERY, is_rollback, "it is a rollback")                                       \
     X(DEGRADED, "degraded", RECOVERY, is_degraded, "the workload is already degraded")                       \
+    X(KEEPS_DAEMONS, "keeps-daemons", CHANGE, keeps_daemons, "no node that runs it now is sure to lose it")  \
     X(SUSPENDED, "suspended", CHANGE, goes_back_to_zero, "the namespace is suspended")                       \
     X(OVERRIDE, "override", CHANGE, is_overridden, OVERRIDE_UNTIL_KEY " is set")                             \
     X(RELEASE, "release", REFUSAL, NULL, "its release was admitted as a whole")                              \

@@ -72,7 +72,8 @@ void check_stagger(struct decision *decision)
     if (decision->rule || decision->refusal || decision->mode < MODE_WARN)
         return;
     FOR_EACH (change, decision->changes) {
-        if (change->rule && RULES[change->rule].scope != SCOPE_REFUSAL)
+        if ((change->rule && RULES[change->rule].scope != SCOPE_REFUSAL) ||
+            traits_of(change->finding.workload)->per_node)
             continue;
         struct stagger_part part = slot_or_group(decision, change->finding.workload);
         /* Helm leaves the annotations that others have put on the live workload. */

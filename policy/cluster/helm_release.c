@@ -16,7 +16,7 @@ static void add_workloads(struct release_members *members, const struct namespac
                           const struct workload *workload, struct arena *arena)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        if (kind_rolls_out(kind))
+        if (kind_keeps_revisions(kind))
             FOR_EACH_ENTRY (entry, &in_ns->objects[kind]) {
                 const struct workload *other = entry->value;
                 if (in_same_release(other, workload) && !same_object(&other->object, &workload->object))
@@ -30,8 +30,10 @@ group_vector release_other_pods(const struct cluster *cluster, const char *ns, c
     group_vector groups = {0};
     FOR_EACH (group, cluster_namespace(cluster, ns)->groups) {
         const struct pod_class *pod_class = (*group)->pod_class;
-        if (pod_class->owner.kind == KIND_OTHER &&
-            text_equal(label_value(pod_class->labels, RELEASE_INSTANCE_LABEL), name))
+        struct owner owner = pod_class->owner;
+        bool unknown = owner.kind == KIND_OTHER ||
+                       (KINDS[owner.kind].per_node && !cluster_find(cluster, owner.kind, ns, owner.name));
+        if (unknown && text_equal(label_value(pod_class->labels, RELEASE_INSTANCE_LABEL), name))
             APPEND(arena, groups, *group);
     }
     return groups;

@@ -11,8 +11,7 @@
 
 struct release_members {
     VECTOR(const struct workload *) workloads;
-    group_vector
-        other_pods; /* of kinds that Berth does not cache, such as a DaemonSet, known by their label */
+    group_vector other_pods; /* of owners that Berth does not cache, known by their label */
 };
 
 /* Empty for a workload that Helm does not manage. A release may reach beyond the workload's own namespace. */

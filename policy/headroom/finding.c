@@ -70,3 +70,13 @@ bool finding_is_routine(const struct finding *finding)
            (finding->cause == CAUSE_PLACEMENT || finding->cause == CAUSE_AUTOSCALED_PODS ||
             finding->cause == CAUSE_WORK_BUDGET || finding->cause == CAUSE_NEEDS_NEW_NODE);
 }
+
+void finding_put_at_risk(struct finding *finding, struct remark reason, struct arena *arena)
+{
+    APPEND(arena, finding->reason_data, reason);
+    memmove(finding->reason_data.items + 1, finding->reason_data.items,
+            (finding->reason_data.count - 1) * sizeof reason);
+    finding->reason_data.items[0] = reason;
+    finding->verdict = VERDICT_AT_RISK;
+    finding->forecast = FORECAST_NONE;
+}

@@ -3,9 +3,9 @@
 enum {
     SHARE_OF_BUDGET = 8,
     /* The evidence says nothing either way, so there is no forecast where one of these decides. */
-    ANYONES_GUESS = ASSUME_SMALLER_PODS | ASSUME_DEVICES_SERVE | ASSUME_UNKNOWN_TAINTS_PASS |
-                    ASSUME_STOPS_TOGETHER | ASSUME_LATE_DEFAULTS | ASSUME_LOW_DEFAULTS |
-                    ASSUME_RELEASE_DROPS | ASSUME_NEW_NODE | ASSUME_VOLUMES_SUFFICE,
+    ANYONES_GUESS = ASSUME_DAEMONS_YIELD | ASSUME_SMALLER_PODS | ASSUME_DEVICES_SERVE |
+                    ASSUME_UNKNOWN_TAINTS_PASS | ASSUME_STOPS_TOGETHER | ASSUME_LATE_DEFAULTS |
+                    ASSUME_LOW_DEFAULTS | ASSUME_RELEASE_DROPS | ASSUME_NEW_NODE | ASSUME_VOLUMES_SUFFICE,
 };
 
 /* Whether it would not stall if all that is anyone's guess went well. */

@@ -113,3 +113,5 @@ struct finding finding_copy(const struct finding *finding, struct arena *arena);
  * warning.
  */
 bool finding_is_routine(const struct finding *finding);
+/* With that as its main reason, and with no forecast. */
+void finding_put_at_risk(struct finding *finding, struct remark reason, struct arena *arena);

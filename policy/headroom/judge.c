@@ -255,7 +255,10 @@ static void preview_rollout(struct judgement *judgement)
 static void judge(struct judgement *judgement, change_list changes, enum joint joint)
 {
     preview_rollout(judgement);
-    if (joint == JOINT_STALLS || !judgement->preview.plainly_finishes)
+    /* A new node is of no help to a pod that is tied to its own. */
+    if (traits_of(judgement->change.desired)->per_node)
+        judgement->worst.supply = supply_none(judgement->evaluation->evidence, judgement->evaluation->arena);
+    else if (joint == JOINT_STALLS || !judgement->preview.plainly_finishes)
         judgement->worst.supply = supply_of(judgement->evaluation);
     if (joint == JOINT_STALLS) {
         conclude_stall(judgement, changes);

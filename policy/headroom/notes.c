@@ -32,8 +32,16 @@ void note_tightness(struct evaluation *evaluation, const struct scenario *scenar
         return;
     if (!fits_with_more_cpu(&margin_search, 0) && !margin_search.undecided) {
         evaluation_allow(evaluation, SHARE_OF_BUDGET);
-        int64_t victims = simulation_count_victims(evaluation, scenario);
-        APPEND(arena, finding->note_data, REMARK(PREEMPTS, .numbers = {victims, victims > 1}));
+        struct preemption_estimate estimate = simulation_estimate_preemption(evaluation, scenario);
+        if (estimate.stranded == 0) {
+            APPEND(arena, finding->note_data,
+                   REMARK(PREEMPTS, .numbers = {estimate.victims, estimate.victims > 1}));
+            return;
+        }
+        finding->verdict = VERDICT_AT_RISK;
+        finding->forecast = FORECAST_COMPLETES;
+        APPEND(arena, finding->reason_data,
+               REMARK(DISPLACES, .numbers = {estimate.stranded, estimate.stranded > 1}));
         return;
     }
     int64_t spare = farthest_passing(fits_with_more_cpu, &margin_search, 0, margin - 1, 0);

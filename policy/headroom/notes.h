@@ -3,5 +3,7 @@
 
 #include "policy/headroom/simulation/simulation.h"
 
-/* That it fits only by preemption, or with little to spare. */
+/*
+ * That it fits only by preemption, or with little to spare. Victims left without a node put it at risk.
+ */
 void note_tightness(struct evaluation *evaluation, const struct scenario *scenario, struct finding *finding);

@@ -152,7 +152,9 @@ static void check_sharing(struct storage_check *check, const struct pod_claim *c
     const struct pod *user = attaches ? other_user_of(check, claim->name) : NULL;
     if (check->preview->has_old_pods && workload_surge(workload) > 0 && workload_unavailable(workload) == 0)
         add_factor(check, REMARK(SURGE_SHARES_DISK, .name = claim->name));
-    else if (workload->replicas > 1 && attaches)
+    else if (max64(workload->replicas, traits_of(workload)->per_node ? check->preview->pods_to_start : 0) >
+                 1 &&
+             attaches)
         add_factor(check, REMARK(REPLICAS_SHARE_DISK, .name = claim->name));
     else if (user && may_land_apart(check, claim, user))
         add_factor(check, REMARK(DISK_HELD, .name = claim->name, .other = user->object.name));

@@ -246,6 +246,17 @@ static void check_pod_names(struct factor_check *check)
     }
 }
 
+static void check_daemon_set(struct factor_check *check)
+{
+    const struct object *object = &check->change.desired->object;
+    if (!KINDS[object->kind].per_node)
+        return;
+    if (!check->change.current && check->change.desired->unsubmitted &&
+        !evidence_has_read(check->evidence, object->kind, object->ns) &&
+        revision_history_of(check->evidence->cluster, check->change, check->arena).predecessor.count > 0)
+        add_factor(check, PREVENTS_ANY_STALL, REMARK(DAEMON_SET_UNREAD, ));
+}
+
 static void check_rights(struct factor_check *check)
 {
     enum kind kind = check->change.desired->object.kind;
@@ -255,7 +266,7 @@ static void check_rights(struct factor_check *check)
         readable(check, PREVENTS_NODE_STALLS, KIND_NAMESPACE);
     if (kind_rolls_out(kind))
         readable(check, PREVENTS_ANY_STALL, kind);
-    if (kind_rolls_out(kind) && check->change.current)
+    if (kind_keeps_revisions(kind) && check->change.current)
         readable(check, PREVENTS_ANY_STALL, KINDS[kind].revision_kind);
 }
 
@@ -278,6 +289,7 @@ struct unmodelled_factors unmodelled_factors_of(const struct evidence *evidence,
     check_os(&check);
     check_blocking_pods(&check);
     check_pod_names(&check);
+    check_daemon_set(&check);
     check_rights(&check);
     return check.factors;
 }

@@ -68,6 +68,8 @@
     X(DISRUPTION_BUDGET, "disruption-budget")                                                                \
     X(BARE_POD, "bare-pod")                                                                                  \
     X(MID_ROLLOUT, "mid-rollout")                                                                            \
+    X(DAEMON_ROOM, "daemon-room")                                                                            \
+    X(DISPLACES_PODS, "displaces-pods")                                                                      \
     X(UNHEALTHY_NODE, "unhealthy-node")                                                                      \
     X(PENDING_DEMAND, "pending-demand")                                                                      \
     X(NO_EVIDENCE, "no-evidence")                                                                            \

@@ -9,6 +9,7 @@ enum kind {
     KIND_POD,
     KIND_DEPLOYMENT,
     KIND_STATEFUL_SET,
+    KIND_DAEMON_SET,
     KIND_JOB,
     KIND_CRON_JOB,
     KIND_REPLICA_SET,
@@ -49,6 +50,7 @@ struct kind_info {
     bool surges;             /* it may start a new pod beside the old one that it replaces */
     bool has_ordinals;       /* its pods are numbered, and replaced one at a time */
     enum kind revision_kind; /* where it keeps its earlier templates; only with a revision_label */
+    bool per_node;           /* it has no replica count, but a pod for each node that it wants */
     const char *short_name;  /* kubectl's, if it has one */
 
     const char *revision_label; /* holds the revision's hash on its pods */
@@ -59,9 +61,15 @@ struct kind_info {
 extern const struct kind_info KINDS[KIND_COUNT + 1];
 
 /* Whether it is a workload that keeps its pods running, and replaces them when its template changes. */
-static inline bool kind_rolls_out(enum kind kind)
+static inline bool kind_keeps_revisions(enum kind kind)
 {
     return KINDS[kind].revision_label != NULL;
+}
+
+/* The same, with a replica count: what can be scaled, paced and suspended. */
+static inline bool kind_rolls_out(enum kind kind)
+{
+    return kind_keeps_revisions(kind) && !KINDS[kind].per_node;
 }
 
 /* Any version of the kind's API group matches, and so does a NULL `api_version`. */

@@ -25,8 +25,15 @@ int64_t workload_surge(const struct workload *workload)
     return resolve(workload->max_surge, workload->replicas, true);
 }
 
+int64_t daemon_set_unavailable(const struct workload *set, int64_t wanted_nodes)
+{
+    return max64(1, resolve(set->max_unavailable, wanted_nodes, true));
+}
+
 int64_t workload_unavailable(const struct workload *workload)
 {
+    if (traits_of(workload)->per_node)
+        return daemon_set_unavailable(workload, workload->replicas);
     if (traits_of(workload)->has_ordinals)
         return 1;
     if (workload->strategy != STRATEGY_ROLLING)

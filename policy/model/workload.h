@@ -1,4 +1,4 @@
-/* Deployments, StatefulSets and Jobs, with the API server's defaults filled in. */
+/* Deployments, StatefulSets, DaemonSets and Jobs, with the API server's defaults filled in. */
 #pragma once
 
 #include "policy/model/pod.h"
@@ -45,11 +45,12 @@ struct workload {
     int64_t version; /* its resourceVersion, or 0 */
     struct selector selector;
     struct pod_template pod;
-    int32_t replicas;    /* for a Job, the pods that it runs at once */
+    int32_t replicas;    /* a Job: the pods that it runs at once; a DaemonSet: as its status says */
     int32_t completions; /* Job: the fewest pods that must succeed */
     bool replicas_omitted;
-    bool unsubmitted; /* no API server has seen it */
-    bool paused;      /* or a suspended Job */
+    bool unsubmitted;  /* no API server has seen it */
+    bool paused;       /* or a suspended Job */
+    bool host_network; /* DaemonSet */
     enum strategy strategy;
     struct pod_count max_surge, max_unavailable;
     int32_t partition, first_ordinal; /* StatefulSet, as are the next two */
@@ -91,6 +92,9 @@ int64_t workload_surge(const struct workload *workload);
 int64_t workload_unavailable(const struct workload *workload);
 /* A StatefulSet's maxUnavailable, where the feature gate MaxUnavailableStatefulSet is on. */
 int64_t workload_gated_unavailable(const struct workload *set);
+
+/* How many nodes a DaemonSet that does not surge may leave without an available pod. */
+int64_t daemon_set_unavailable(const struct workload *set, int64_t wanted_nodes);
 
 /* By its status: its controller has yet to see it, or has pods left to create or replace. */
 bool workload_unfinished(const struct workload *workload);

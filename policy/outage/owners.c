@@ -11,7 +11,8 @@ struct top_owner top_owner_of(const struct cluster *cluster, const struct pod_cl
         return (struct top_owner){set->object, .replica_set = set};
     owner = set ? set->owner : owner;
     return (struct top_owner){{owner.kind, ns, owner.name},
-                              .workload = owner.name && KINDS[owner.kind].workload
-                                              ? cluster_find(cluster, owner.kind, ns, owner.name)
-                                              : NULL};
+                              .workload =
+                                  owner.name && KINDS[owner.kind].workload && !KINDS[owner.kind].per_node
+                                      ? cluster_find(cluster, owner.kind, ns, owner.name)
+                                      : NULL};
 }

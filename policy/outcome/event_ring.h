@@ -31,7 +31,7 @@ static inline struct workload_event *event_ring_at(const struct event_ring *even
 static inline const struct workload *tracked_workload(const struct object *object)
 {
     const struct workload *workload = (const struct workload *)object;
-    if (!object || !KINDS[object->kind].workload || !workload->metadata.uid)
+    if (!object || !KINDS[object->kind].workload || KINDS[object->kind].per_node || !workload->metadata.uid)
         return NULL;
     return kind_rolls_out(object->kind) || hook_of(&workload->metadata).events ? workload : NULL;
 }

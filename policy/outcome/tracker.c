@@ -141,7 +141,7 @@ static void catch_up(struct tracker_update *update, const struct event_ring *eve
     int64_t newest[KIND_COUNT] = {0};
     replay(update, events, &replayed, newest);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        if (!KINDS[kind].workload || inputs->evidence->unreadable & KIND_BIT(kind))
+        if (!KINDS[kind].workload || KINDS[kind].per_node || inputs->evidence->unreadable & KIND_BIT(kind))
             continue;
         FOR_EACH_ENTRY (in_ns, &inputs->evidence->cluster->namespaces) {
             FOR_EACH_ENTRY (entry, &((const struct namespace_index *)in_ns->value)->objects[kind]) {

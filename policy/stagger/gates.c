@@ -74,7 +74,7 @@ static bool find_workload(const struct cluster *cluster, const struct pod *pod,
             return false;
         owner = revision->owner;
     }
-    if (!KINDS[owner.kind].workload)
+    if (!KINDS[owner.kind].workload || KINDS[owner.kind].per_node)
         return true;
     *workload = cluster_find(cluster, owner.kind, pod->object.ns, owner.name);
     return *workload != NULL;

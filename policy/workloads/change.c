@@ -79,6 +79,10 @@ bool change_starts_rollout(struct change change)
 bool change_starts_pods(struct change change)
 {
     const struct workload *desired = change.desired;
+    /* Even under OnDelete, a new template may want further nodes. */
+    if (traits_of(desired)->per_node)
+        return change_starts_rollout(change) ||
+               !template_equal(desired->pod.identity, change.current->pod.identity);
     if (change.current && !traits_of(desired)->runs_to_completion &&
         desired->replicas > change.current->replicas)
         return true;

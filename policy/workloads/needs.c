@@ -16,6 +16,8 @@ static kind_set workload_needs(const struct workload *workload)
         needs &= ~KIND_BIT(KIND_SERVICE_ACCOUNT);
     if (spec->request.extended.count == 0)
         needs &= ~KIND_BIT(KIND_DEVICE_CLASS);
+    if (!traits_of(workload)->per_node)
+        needs &= ~KIND_BIT(KIND_DAEMON_SET);
     if (!spec->runtime_class)
         needs &= ~KIND_BIT(KIND_RUNTIME_CLASS);
     if (traits_of(workload)->revision_kind != KIND_CONTROLLER_REVISION)

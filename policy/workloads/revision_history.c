@@ -211,7 +211,7 @@ struct revision_history revision_history_of(const struct cluster *cluster, struc
     struct history_search search = {.cluster = cluster, .change = change, .arena = arena};
     const struct object *object = &change.desired->object;
     const struct owner_index *dependents = cluster_dependents(cluster, object->ns, object->name);
-    if (!kind_rolls_out(object->kind))
+    if (!kind_keeps_revisions(object->kind))
         return search.history;
     if (KINDS[object->kind].revision_kind == KIND_REPLICA_SET)
         find_through_replica_sets(&search, dependents);

@@ -65,8 +65,9 @@ struct subject subject_read(const struct review *review, const struct cluster *c
     bool update = text_equal(review->operation, "UPDATE");
     if (!KINDS[review->kind].workload || !review->object ||
         !(update || text_equal(review->operation, "CREATE")))
-        return (struct subject){.cause = CAUSE_UNSUPPORTED_REQUEST,
-                                .reason = "it does not create or update a Deployment, StatefulSet or Job"};
+        return (struct subject){
+            .cause = CAUSE_UNSUPPORTED_REQUEST,
+            .reason = "it does not create or update a Deployment, StatefulSet, DaemonSet or Job"};
     const struct workload *live = cluster_find(cluster, review->kind, review->ns, review->name);
     if (review_is_scale(review))
         return read_scale(review, live, arena);

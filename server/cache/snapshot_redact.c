@@ -95,7 +95,7 @@ static void write_redacted(struct writer *writer, const char *key, const struct 
 
 bool snapshot_includes(enum kind kind, const struct json *object)
 {
-    return kind != KIND_CONTROLLER_REVISION || revision_may_be_stateful_sets(object);
+    return kind != KIND_CONTROLLER_REVISION || revision_has_template(object);
 }
 
 void snapshot_redact(struct writer *writer, enum kind kind, const struct json *object)

@@ -12,6 +12,7 @@ static const struct {
     [KIND_POD] = {sizeof(struct pod), read_pod},
     [KIND_DEPLOYMENT] = {sizeof(struct workload), read_workload},
     [KIND_STATEFUL_SET] = {sizeof(struct workload), read_workload},
+    [KIND_DAEMON_SET] = {sizeof(struct workload), read_workload},
     [KIND_JOB] = {sizeof(struct workload), read_workload},
     [KIND_CRON_JOB] = {sizeof(struct cron_job), read_cron_job},
     [KIND_REPLICA_SET] = {sizeof(struct revision), read_replica_set},

@@ -49,10 +49,10 @@ struct env_digest {
 struct env_digest env_value_digest(const char *value);
 
 /*
- * Whether a ControllerRevision is a StatefulSet's, or an orphan that one may adopt. Other controllers put
- * anything they like in `data`, so theirs are neither read nor saved.
+ * Whether a ControllerRevision is a StatefulSet's or a DaemonSet's, or an orphan that one may adopt. Other
+ * controllers put anything they like in `data`, so theirs are neither read nor saved.
  */
-bool revision_may_be_stateful_sets(const struct json *document);
+bool revision_has_template(const struct json *document);
 
 /* Of any kind. A modelled object may point into the document, as with decode_object; nothing else does. */
 bool decode_manifest(struct arena *arena, const struct json *document, const char *default_ns,

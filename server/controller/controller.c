@@ -63,7 +63,7 @@ static kind_set kinds_of(const struct reconciler *reconciler)
 {
     kind_set kinds = reconciler->kinds;
     for (enum kind kind = 0; reconciler->workloads && kind < KIND_COUNT; kind++)
-        kinds |= KINDS[kind].workload ? KIND_BIT(kind) : 0;
+        kinds |= KINDS[kind].workload && !KINDS[kind].per_node ? KIND_BIT(kind) : 0;
     return kinds;
 }
 

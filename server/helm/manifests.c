@@ -6,8 +6,7 @@
 /* Unlike a snapshot's items, all of them stay in memory. */
 enum { MANIFEST_BYTES = 512 << 20 };
 
-static const char *const UNJUDGED_KINDS[] = {"DaemonSet", "Pod", "ReplicaSet", "ReplicationController",
-                                             "Rollout"};
+static const char *const UNJUDGED_KINDS[] = {"Pod", "ReplicaSet", "ReplicationController", "Rollout"};
 
 static void note_if_unjudged(struct manifests *manifests, const struct json *document)
 {
@@ -17,9 +16,10 @@ static void note_if_unjudged(struct manifests *manifests, const struct json *doc
     if (text_listed((text_list){UNJUDGED_KINDS, COUNT_OF(UNJUDGED_KINDS)}, kind) &&
         !text_starts_with(hook, "test"))
         APPEND(manifests->arena, manifests->unjudged,
-               arena_printf(manifests->arena,
-                            "%s %s is not judged: Berth simulates Deployments, StatefulSets and Jobs", kind,
-                            name ? name : "without a name"));
+               arena_printf(
+                   manifests->arena,
+                   "%s %s is not judged: Berth simulates Deployments, StatefulSets, DaemonSets and Jobs",
+                   kind, name ? name : "without a name"));
 }
 
 /* It would be judged as a new workload, or in a namespace without quotas. */

@@ -107,7 +107,7 @@ typedef VECTOR(const struct workload *) workload_vector;
 
 static workload_vector owned_workloads(const struct rendering *rendering)
 {
-    static const enum kind WORKLOAD_KINDS[] = {KIND_DEPLOYMENT, KIND_STATEFUL_SET, KIND_JOB};
+    static const enum kind WORKLOAD_KINDS[] = {KIND_DEPLOYMENT, KIND_STATEFUL_SET, KIND_DAEMON_SET, KIND_JOB};
     workload_vector owned = {0};
     FOR_EACH_ENTRY (ns_entry, &rendering->cluster->namespaces) {
         const struct namespace_index *in_ns = ns_entry->value;

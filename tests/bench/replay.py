@@ -16,7 +16,7 @@ from urllib.parse import parse_qsl, urlsplit
 from .cluster import Cluster, Collection, compact
 
 EMPTY_KINDS = {
-    "serviceaccounts": "ServiceAccount", "deviceclasses": "DeviceClass",
+    "serviceaccounts": "ServiceAccount", "daemonsets": "DaemonSet", "deviceclasses": "DeviceClass",
     "statefulsets": "StatefulSet", "jobs": "Job", "cronjobs": "CronJob", "configmaps": "ConfigMap",
     "controllerrevisions": "ControllerRevision", "runtimeclasses": "RuntimeClass", "leases": "Lease",
     "poddisruptionbudgets": "PodDisruptionBudget",

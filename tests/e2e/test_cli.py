@@ -209,9 +209,9 @@ def test_a_name_cannot_begin_a_line_of_the_report():
 def test_what_is_not_judged_is_said():
     status, report = check(json.dumps(objects.listing([
         objects.manifest("v1", "ConfigMap", "api"), objects.manifest("example.com/v1", "Job", "custom"),
-        objects.manifest("apps/v1", "DaemonSet", "agent")])))
+        objects.pod("agent")])))
     assert (status, report["workloads"]) == (0, [])
-    assert [note.split(":")[0] for note in report["notes"]] == ["DaemonSet agent is not judged"]
+    assert [note.split(":")[0] for note in report["notes"]] == ["Pod agent is not judged"]
 
 
 def test_the_last_of_two_manifests_counts(save, tmp_path):

@@ -20,7 +20,7 @@ NEEDED_BY = {
     "runtimeclasses": {"sandboxed"}, "priorityclasses": {"ranked", "stuck"}, "configmaps": {"stuck"},
 }
 # An install of the first release lacks these rights, and must not notice with ordinary workloads.
-ADDED_LATER = {"serviceaccounts", "deviceclasses"}
+ADDED_LATER = {"daemonsets", "serviceaccounts", "deviceclasses"}
 # Without these a scan has nothing to judge.
 INDISPENSABLE = {"nodes", "pods", "deployments", "statefulsets"}
 

@@ -23,7 +23,7 @@ rules:
     resourceNames: [cluster-autoscaler-status]
     verbs: [list, watch]
   - apiGroups: [apps]
-    resources: [deployments, statefulsets, replicasets, controllerrevisions]
+    resources: [deployments, statefulsets, daemonsets, replicasets, controllerrevisions]
     verbs: [list, watch]
   - apiGroups: [batch]
     resources: [jobs, cronjobs]

@@ -25,7 +25,7 @@ webhooks:
       - apiGroups: [apps]
         apiVersions: [v1]
         operations: [CREATE, UPDATE]
-        resources: [deployments, deployments/scale, statefulsets, statefulsets/scale]
+        resources: [deployments, deployments/scale, statefulsets, statefulsets/scale, daemonsets]
       - apiGroups: [batch]
         apiVersions: [v1]
         operations: [CREATE, UPDATE]

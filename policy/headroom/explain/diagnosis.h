@@ -4,7 +4,7 @@
 
 #include "policy/scheduling/filters/filters.h"
 
-enum { FIX_CANDIDATES = 3 };
+enum { FIX_CANDIDATES = 3, NODES_NAMED = 5 };
 
 struct shortage {
     const char *quota; /* NULL for room on a node */
@@ -32,9 +32,18 @@ struct insufficient_resource {
 
 /* As the scheduler's FitError: why each node fails. */
 struct fit_error {
-    int64_t nodes, failed[FILTER_COUNT];
-    const char *example[FILTER_COUNT]; /* of what failed it, such as a taint's key; may be NULL */
+    int64_t nodes, fitting, failed[FILTER_COUNT]; /* only a DaemonSet is stuck although some nodes fit */
+    const char *example[FILTER_COUNT];            /* of what failed it, such as a taint's key; may be NULL */
     VECTOR(struct insufficient_resource) resources;
+};
+
+/* A DaemonSet's stall, in nodes. */
+struct daemon_stall {
+    int64_t wanted, blocked; /* the blocked ones cannot get its new pod */
+    int64_t without;         /* left with no pod of it */
+    int64_t lost;            /* of those, the ones that run it now */
+    bool surges;
+    const struct node_state *named[NODES_NAMED]; /* the first of the blocked, by name */
 };
 
 enum stall_type {
@@ -62,6 +71,7 @@ struct stall_diagnosis {
     struct shortage quota; /* the first that is short */
     int64_t quota_needed;  /* by the pod; for count/pods, by all that a Job has yet to run */
     struct fit_error fit_error;
+    struct daemon_stall daemons;
     int64_t pending;             /* other pods that are Pending and could use the same nodes */
     text_vector pending_names;   /* the first few of those in its own namespace */
     const struct pod *stuck_pod; /* a StatefulSet's own, which blocks even a corrected template */

@@ -47,6 +47,8 @@ static const char *message(const struct fix *fix, const char *amounts, const str
         return arena_printf(arena, "request at most %s%s", amounts,
                             fix->container ? "" : " for the whole pod");
     case FIX_MAX_UNAVAILABLE:
+        if (traits_of(workload)->per_node)
+            return "set maxSurge: 0 and maxUnavailable: 1 (one node at a time would be without it)";
         return arena_printf(
             arena, "set maxUnavailable: %s (%" PRId64 " of %" PRId32 " pods would serve during the switch)",
             fix->value, workload->replicas - fix->count, workload->replicas);

@@ -193,6 +193,14 @@
     X(NEWER_CLUSTER, NONE, "the cluster runs Kubernetes 1.{0}, and this Berth knows the rules up to 1.{1}")  \
     X(NEXT_RECOMMENDATION, AUTOSCALED_PODS,                                                                  \
       "a VerticalPodAutoscaler may give its new pods other requests than the present ones have")             \
+    X(DAEMON_ROOM, DAEMON_ROOM, "it competes for room with a DaemonSet that is changing")                    \
+    X(DAEMON_RULES, DAEMON_ROOM,                                                                             \
+      "a host port or a placement rule ties its pods to those of DaemonSet {name}, which changes with it")   \
+    X(DAEMON_SET_UNREAD, MISSING_OBJECT,                                                                     \
+      "it has pods already, but the evidence has no DaemonSets to tell which of them it would replace")      \
+    X(DISPLACES, DISPLACES_PODS,                                                                             \
+      "it preempts {0} {1?pods|pod} of lower priority whose {1?replacements|replacement} would have no "     \
+      "node")                                                                                                \
     X(PAUSED, NONE, "it is paused, so its template is judged when it is resumed")                            \
     X(NO_SURGE_QUOTA, NONE,                                                                                  \
       "ResourceQuota {name} has no {other} for a surge, so the rollout may idle for minutes between "        \

@@ -26,7 +26,7 @@ const char *fit_error_text(const struct fit_error *error, struct arena *arena)
         APPEND(arena, parts,
                arena_printf(arena, "%" PRId64 " %s%s", nodes, FILTERS[filter].failure, example));
     }
-    return arena_printf(arena, "0/%" PRId64 " nodes fit: %s", error->nodes,
+    return arena_printf(arena, "%" PRId64 "/%" PRId64 " nodes fit: %s", error->fitting, error->nodes,
                         arena_join(arena, text_list_of(parts), ", "));
 }
 
@@ -45,11 +45,48 @@ static const char *needs(const struct fit_error *error, struct arena *arena)
                        : "fits on no node";
 }
 
+static const char *daemon_obstacle(const struct stall_diagnosis *stall, struct arena *arena)
+{
+    const struct daemon_stall *daemons = &stall->daemons;
+    const char *key = stall->quota.resource;
+    if (stall->type == STALL_REJECTED)
+        return arena_printf(arena, "its pods would be refused: %s", stall->rejection);
+    if (stall->type == STALL_QUOTA)
+        return arena_printf(
+            arena, "its pods for %" PRId64 " node%s need %s more %s than ResourceQuota %s has left of %s",
+            daemons->wanted, plural(daemons->wanted), quantity_format(arena, key, stall->quota.missing), key,
+            stall->quota.quota, quantity_format(arena, key, stall->quota.hard));
+    text_vector names = {0};
+    for (size_t i = 0; i < NODES_NAMED && daemons->named[i]; i++)
+        APPEND(arena, names, daemons->named[i]->name);
+    bool lacks_room = stall->fit_error.failed[FILTER_NODE_RESOURCES_FIT] > 0;
+    return arena_printf(
+        arena, "%" PRId64 " of its %" PRId64 " node%s (%s%s) cannot take its pod%s%s%s", daemons->blocked,
+        daemons->wanted, plural(daemons->wanted), arena_join(arena, text_list_of(names), ", "),
+        daemons->blocked > NODES_NAMED ? " and more" : "", daemons->surges ? " beside the old one" : "",
+        lacks_room ? ", which " : "", lacks_room ? needs(&stall->fit_error, arena) : "");
+}
+
+static const char *daemon_stall_text(const struct stall_diagnosis *stall, struct arena *arena)
+{
+    const struct daemon_stall *daemons = &stall->daemons;
+    const char *obstacle = daemon_obstacle(stall, arena);
+    if (daemons->without == 0)
+        return obstacle;
+    return arena_printf(arena, "%s; %" PRId64 " node%s would be left without it%s", obstacle,
+                        daemons->without, plural(daemons->without),
+                        daemons->lost ? arena_printf(arena, ", and %" PRId64 " of those run%s it now",
+                                                     daemons->lost, daemons->lost == 1 ? "s" : "")
+                                      : "");
+}
+
 const char *stall_text(const struct stall_diagnosis *stall, const struct workload *workload,
                        struct arena *arena)
 {
     if (stall->type == STALL_NOT_LOCATED)
         return "the nodes and quotas have no room for all its pods";
+    if (traits_of(workload)->per_node)
+        return daemon_stall_text(stall, arena);
     if (stall->type == STALL_REJECTED)
         return arena_printf(arena, "its pods would be refused: %s", stall->rejection);
     if (stall->stuck_pod)

@@ -131,11 +131,22 @@ static bool unavailable_suffices(void *context, int64_t unavailable)
     return fix_is_proven(context);
 }
 
+static void offer_no_surge(struct fix_search *search)
+{
+    struct workload *edited = edit(search);
+    edited->max_surge = (struct pod_count){0};
+    edited->max_unavailable = (struct pod_count){1, false};
+    if (fix_is_proven(search))
+        APPEND(search->arena, search->finding->fixes, {FIX_MAX_UNAVAILABLE, .count = 1});
+}
+
 void offer_strategy(struct fix_search *search)
 {
     struct arena *arena = search->arena;
     const struct workload *workload = search->original;
     int64_t replicas = workload->replicas, now = workload_unavailable(workload);
+    if (search->finding->stall->daemons.surges)
+        offer_no_surge(search);
     if (!traits_of(workload)->surges || workload->strategy != STRATEGY_ROLLING ||
         !search->subject->change.current)
         return;
@@ -161,8 +172,9 @@ void offer_replicas(struct fix_search *search)
     bool grows = !current || workload->replicas > current->replicas;
     /* Taking members from a database or a quorum is no routine fix, so a StatefulSet only adds fewer. */
     int64_t fewest = current && traits_of(workload)->has_ordinals ? max64(1, current->replicas) : 1;
-    if (traits_of(workload)->runs_to_completion || workload->replicas <= fewest ||
-        (!grows && search->finding->fixes.count > 0) || !replicas_fit(search, fewest))
+    if (traits_of(workload)->runs_to_completion || traits_of(workload)->per_node ||
+        workload->replicas <= fewest || (!grows && search->finding->fixes.count > 0) ||
+        !replicas_fit(search, fewest))
         return;
     int64_t most = farthest_passing(replicas_fit, search, fewest, workload->replicas - 1,
                                     search->finding->stall->updated);

@@ -12,7 +12,7 @@ static bool is_installed(const struct dependency_check *check)
     FOR_EACH (manifest, check->release->manifests) {
         const struct object *object = manifest->object;
         const struct workload *live =
-            object && kind_rolls_out(object->kind)
+            object && kind_keeps_revisions(object->kind)
                 ? cluster_find(check->evidence->cluster, object->kind, object->ns, object->name)
                 : NULL;
         if (live && (label_value(live->metadata.annotations, RELEASE_NAME_KEY) ||

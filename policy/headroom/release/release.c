@@ -1,5 +1,6 @@
 #include "policy/headroom/release/release.h"
 
+#include "policy/headroom/release/daemon_sets.h"
 #include "policy/headroom/release/dependencies.h"
 #include "policy/headroom/release/dropped.h"
 #include "policy/headroom/release/wave.h"
@@ -71,11 +72,12 @@ static const struct workload *workload_of(const struct application *application)
 static bool rolls_out_in_wave(const struct application *application)
 {
     return workload_of(application) && application->phase == PHASE_MAIN &&
-           !traits_of(workload_of(application))->runs_to_completion;
+           kind_rolls_out(workload_of(application)->object.kind);
 }
 
 static void record(struct release_run *run, const struct application *application, struct finding finding)
 {
+    check_rules_with_daemon_sets(&run->judging, &finding);
     check_dependencies(&(struct dependency_check){run->before, run->release, &run->order, run->arena},
                        application, &finding);
     APPEND(run->arena, run->result.findings, finding);
@@ -93,11 +95,15 @@ static void run_step(struct release_run *run, const struct application *start, c
                    {.change = change_from_manifest(cluster, workload_of(each), run->arena)});
         else if (each->manifest->object && !workload_of(each))
             put_in_overlay(run, as_applied(run->before, each->manifest->object, run->arena));
+    for (const struct application *each = start; each < end; each++)
+        if (workload_of(each) && traits_of(workload_of(each))->per_node)
+            release_add_daemon_set(&run->judging,
+                                   change_from_manifest(cluster, workload_of(each), run->arena));
     struct finding *findings = judge_wave(&run->judging, first);
     for (const struct application *each = start; each < end; each++)
         if (rolls_out_in_wave(each))
             record(run, each, *findings++);
-    /* A Job ends, so it hinders nobody for good. */
+    /* A Job ends, so it hinders nobody for good. What a DaemonSet takes has been set aside. */
     bool waits = start->phase == PHASE_POST_HOOKS && (run->release->waits || run->order.by_argo);
     for (const struct application *each = start; each < end; each++)
         if (workload_of(each) && !rolls_out_in_wave(each))
@@ -150,16 +156,6 @@ static void excuse_stalls_of_waves(struct release_findings *in_waves, const stru
     }
 }
 
-static void withhold_verdict(struct finding *finding, struct remark reason, struct arena *arena)
-{
-    APPEND(arena, finding->reason_data, reason);
-    memmove(finding->reason_data.items + 1, finding->reason_data.items,
-            (finding->reason_data.count - 1) * sizeof reason);
-    finding->reason_data.items[0] = reason;
-    finding->verdict = VERDICT_AT_RISK;
-    finding->forecast = FORECAST_NONE;
-}
-
 static enum verdict worst_verdict(const struct release_findings *result)
 {
     enum verdict worst = VERDICT_FITS;
@@ -186,10 +182,10 @@ struct release_findings release_judge(const struct evidence *evidence, const str
     }
     FOR_EACH (finding, run.result.findings) {
         if (release->values_unknown && finding->verdict != VERDICT_UNKNOWN)
-            withhold_verdict(finding, REMARK(REUSED_VALUES, ), arena);
+            finding_put_at_risk(finding, REMARK(REUSED_VALUES, ), arena);
         else if (release->recreates_pods && finding->verdict == VERDICT_STALLS && finding->stall &&
                  finding->stall->old_pods_remain)
-            withhold_verdict(finding, REMARK(RECREATED_PODS, ), arena);
+            finding_put_at_risk(finding, REMARK(RECREATED_PODS, ), arena);
         finding_explain(finding, arena);
     }
     run.result.verdict = worst_verdict(&run.result);

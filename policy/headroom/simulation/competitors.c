@@ -1,5 +1,6 @@
 /* Competing demand: admitted changes, unfinished rollouts and pending pods. */
 #include "policy/cluster/evidence.h"
+#include "policy/headroom/simulation/daemon_sets/daemon_sets.h"
 #include "policy/headroom/simulation/state.h"
 
 static bool listed(workload_list workloads, const struct object *object)
@@ -57,8 +58,10 @@ static bool may_start_old_pods(struct change change)
 static void add_rollout(struct simulation *sim, struct change change)
 {
     const struct workload *desired = change.desired;
-    if (!sim_is_approximate(sim) || may_start_old_pods(change) ||
-        changes_depend_on(sim, desired->object.ns)) {
+    if (traits_of(desired)->per_node) {
+        sim_add_changing_daemon_set(sim, change, NULL);
+    } else if (!sim_is_approximate(sim) || may_start_old_pods(change) ||
+               changes_depend_on(sim, desired->object.ns)) {
         sim_add_change(sim, ROLE_COMPETING, change);
     } else if (may_be_only_counted(sim, desired->object.ns, desired->pod.spec)) {
         sim->unsized_pods += desired->replicas;
@@ -129,6 +132,9 @@ static void add_pending(struct simulation *sim, const struct pod_group *group)
 void sim_add_competitors(struct simulation *sim)
 {
     add_rollouts(sim);
+    FOR_EACH (demand, sim->evaluation->daemon_sets)
+        if (!in_scenario(sim, &(*demand)->change.desired->object))
+            sim_add_changing_daemon_set(sim, (*demand)->change, *demand);
     FOR_EACH (item, sim->evidence->cluster->pending) {
         const struct pod_group *group = *item;
         if (may_be_only_counted(sim, group->pod_class->ns, group->pod_class->spec))

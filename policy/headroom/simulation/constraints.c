@@ -164,6 +164,8 @@ static void count_groups(struct simulation *sim, struct constraint *constraint, 
         charge_work(sim->evaluation, WORK_PER_GROUP);
         if (text_equal(group->pod_class->ns, except_ns) || !counts(sim, constraint, group->pod_class))
             continue;
+        if (constraint_excludes(constraint) && class_set_has(&sim->departing, group->pod_class))
+            continue;
         charge_work(sim->evaluation, WORK_PER_COUNTED_POD * (int64_t)group->pods.count);
         FOR_EACH (pod, group->pods) {
             const struct node_state *state =

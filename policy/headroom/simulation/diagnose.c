@@ -1,6 +1,7 @@
 /* Searches for a stuck state, and reads from it what holds the judged rollout up. */
 #include "policy/headroom/simulation/diagnose.h"
 
+#include "policy/headroom/simulation/daemon_sets/daemon_sets.h"
 #include "policy/headroom/simulation/fit_error.h"
 #include "policy/headroom/simulation/search.h"
 
@@ -108,6 +109,8 @@ const struct stall_diagnosis *diagnose_state(struct simulation *sim, bool stuck)
 const struct stall_diagnosis *simulation_diagnose(struct evaluation *evaluation,
                                                   const struct scenario *scenario)
 {
+    if (judges_daemon_set(scenario))
+        return daemon_set_diagnose(evaluation, scenario);
     struct arena_mark mark = arena_mark(evaluation->arena);
     struct simulation *sim = sim_new(evaluation, scenario, FIDELITY_FULL);
     enum search_answer answer = search_for(sim, GOAL_STALLED);

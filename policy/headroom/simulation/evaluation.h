@@ -9,6 +9,8 @@
 #include "policy/cluster/helm_release.h"
 #include "policy/headroom/headroom.h"
 
+struct daemon_demand;
+
 struct evaluation {
     const struct evidence *evidence;
     const struct headroom_rules *rules;
@@ -16,8 +18,9 @@ struct evaluation {
     int64_t work;       /* steps left of the allowance; searches give up below zero */
     int64_t reserve;    /* the rest of the budget; once that is gone too, the bounds give up as well */
     unsigned consulted; /* the assumptions that made a difference somewhere */
-    const struct capacity_index *capacity_index; /* optional: worth making before many questions */
-    struct release_members release;              /* what ASSUME_RELEASE_DROPS takes to be deleted */
+    const struct capacity_index *capacity_index;      /* optional: worth making before many questions */
+    struct release_members release;                   /* what ASSUME_RELEASE_DROPS takes to be deleted */
+    VECTOR(const struct daemon_demand *) daemon_sets; /* those that the release changes */
     int64_t limit; /* optional: a lower budget than the rules', as a release's workload gets */
 };
 

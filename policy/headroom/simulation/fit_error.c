@@ -12,8 +12,7 @@ static bool sorts_first(const struct node_state *node, const struct node_state *
     return !other || strcmp(node->name, other->name) < 0;
 }
 
-/* A DaemonSet's pod or a static one comes straight back, so a fix cannot ask for its room. */
-static int64_t movable_by_hand(const struct node_state *node, const char *resource)
+int64_t movable_by_hand(const struct node_state *node, const char *resource)
 {
     int64_t units = 0;
     FOR_EACH (pod, node->pods)
@@ -123,7 +122,7 @@ static enum filter examine(struct node_scan *scan, const struct node_state *node
     return info ? violated_constraint(scan, info, false) : FILTERS_PASSED;
 }
 
-static enum cause nearest_cause(const struct simulation *sim, const struct fit_error *error)
+enum cause nearest_cause(const struct simulation *sim, const struct fit_error *error)
 {
     /* The later a filter, the nearer its nodes came to fitting. */
     enum filter filter = FILTER_COUNT - 1;

@@ -1,6 +1,8 @@
 /* Nodes as the simulation sees them. They are read on demand, and only if a pod might fit. */
 #include "policy/headroom/simulation/state.h"
 
+#include "policy/headroom/simulation/daemon_sets/daemon_sets.h"
+
 static const pod_vector *departing_from(const struct simulation *sim, const struct node_state *state)
 {
     return sim->departing_by_node ? sim->departing_by_node[state->index] : NULL;
@@ -31,6 +33,8 @@ void sim_node_room(struct simulation *sim, const struct node_state *state, int64
         room[i] = i < CORE_RESOURCES ? state->free[i] : node_free(state, names->items[i]);
     for (size_t i = 0; i < sim->counted.count; i++)
         room[requested + i] = sim->counted.items[i].type->room(sim, &sim->counted.items[i], state);
+    if (sim->daemon_demands.count > 0)
+        sim_leave_room_for_daemons(sim, state, room);
     const pod_vector *pods = may_go(sim, state);
     if (!pods)
         return;

@@ -4,6 +4,7 @@
  * a batch.
  */
 #include "policy/base/hash.h"
+#include "policy/headroom/simulation/daemon_sets/daemon_sets.h"
 #include "policy/headroom/simulation/diagnose.h"
 #include "policy/headroom/simulation/scoring.h"
 
@@ -213,6 +214,8 @@ static struct play play_of(struct simulation *sim)
 
 struct likely_ending simulation_forecast(struct evaluation *evaluation, const struct scenario *scenario)
 {
+    if (judges_daemon_set(scenario))
+        return daemon_set_forecast(evaluation, scenario);
     if (evaluation_exhausted(evaluation))
         return (struct likely_ending){0};
     struct arena_mark mark = arena_mark(evaluation->arena);

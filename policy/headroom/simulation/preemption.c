@@ -1,5 +1,7 @@
-/* Estimates how many pods a rollout preempts, for a note. No verdict rests on it. */
+/* Estimates how many pods a rollout preempts, and what becomes of them. No refusal rests on it. */
+#include "policy/headroom/simulation/daemon_sets/daemon_sets.h"
 #include "policy/headroom/simulation/moves.h"
+#include "policy/headroom/simulation/victims.h"
 
 /* How many pods must go from a node for it to hold one more, on top of what it has taken. */
 static int64_t victims_on(struct simulation *sim, const struct node_info *info, const struct pod_set *pod_set)
@@ -25,10 +27,10 @@ static int64_t victims_on(struct simulation *sim, const struct node_info *info, 
  * Plays the rollout once, each time choosing the node with the fewest victims, as
  * pickOneNodeForPreemption does.
  */
-int64_t simulation_count_victims(struct evaluation *evaluation, const struct scenario *scenario)
+static struct preemption_estimate play_preemption(struct simulation *sim)
 {
-    struct arena_mark mark = arena_mark(evaluation->arena);
-    struct simulation *sim = sim_new(evaluation, scenario, FIDELITY_FULL);
+    struct evaluation *evaluation = sim->evaluation;
+    bool *entered = NEW_ARRAY(sim->arena, bool, sim->evidence->cluster->nodes.count);
     int64_t victims = 0;
     struct move move, other;
     for (struct cursor cursor = {0};
@@ -43,10 +45,35 @@ int64_t simulation_count_victims(struct evaluation *evaluation, const struct sce
                 more = min64(more, there);
             }
             move.info->victims += more;
+            if (move.info->state)
+                entered[move.info->state->index] = true;
             victims += more;
         }
         move_make(sim, &move);
     }
+    if (sim->abandoned)
+        return (struct preemption_estimate){.victims = victims};
+    int64_t *rooms =
+        NEW_ARRAY(sim->arena, int64_t, sim->evidence->cluster->nodes.count * sim->resources.count);
+    FOR_EACH (state, sim->evidence->cluster->nodes) {
+        const struct node_info *info = sim->info_by_node[(*state)->index];
+        int64_t *room = rooms + (*state)->index * sim->resources.count;
+        if (info)
+            memcpy(room, info->free, sim->resources.count * sizeof *room);
+        else
+            sim_node_room(sim, *state, room);
+    }
+    return (struct preemption_estimate){victims, sim_find_victims(sim, rooms, entered).stranded};
+}
+
+struct preemption_estimate simulation_estimate_preemption(struct evaluation *evaluation,
+                                                          const struct scenario *scenario)
+{
+    struct arena_mark mark = arena_mark(evaluation->arena);
+    struct preemption_estimate estimate = judges_daemon_set(scenario)
+                                              ? daemon_set_preemption(evaluation, scenario)
+                                              : play_preemption(sim_new(evaluation, scenario, FIDELITY_FULL));
     arena_rewind(evaluation->arena, mark);
-    return max64(1, victims);
+    estimate.victims = max64(1, max64(estimate.victims, estimate.stranded));
+    return estimate;
 }

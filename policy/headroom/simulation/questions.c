@@ -2,6 +2,7 @@
 #include "policy/headroom/simulation/simulation.h"
 
 #include "policy/headroom/simulation/bounds/bounds.h"
+#include "policy/headroom/simulation/daemon_sets/daemon_sets.h"
 #include "policy/headroom/simulation/search.h"
 
 typedef enum search_answer (*question)(struct simulation *sim);
@@ -51,6 +52,8 @@ static enum search_answer finishes_alone(struct simulation *sim)
 
 bool plainly_finishes(struct evaluation *evaluation, const struct scenario *scenario)
 {
+    if (judges_daemon_set(scenario))
+        return daemon_set_may_stall(evaluation, scenario) == ANSWER_NO;
     enum search_answer answer = ask(evaluation, scenario, FIDELITY_POD_COUNTS, stalls_by_slots);
     if (answer == ANSWER_OUT_OF_BUDGET)
         answer = ask(evaluation, scenario, FIDELITY_POD_SIZES, stalls_by_slots);
@@ -73,12 +76,16 @@ void each_plainly_finishes(struct evaluation *evaluation, const struct scenario 
 
 enum search_answer may_stall(struct evaluation *evaluation, const struct scenario *scenario)
 {
+    if (judges_daemon_set(scenario))
+        return daemon_set_may_stall(evaluation, scenario);
     return plainly_finishes(evaluation, scenario) ? ANSWER_NO
                                                   : ask(evaluation, scenario, FIDELITY_FULL, stalls);
 }
 
 enum search_answer may_finish(struct evaluation *evaluation, const struct scenario *scenario)
 {
+    if (judges_daemon_set(scenario))
+        return daemon_set_may_finish(evaluation, scenario);
     const struct cluster *cluster = evaluation->evidence->cluster;
     bool crowded = scenario->changes.count > 1 || cluster->pending.count > 0 ||
                    cluster->unfinished.count > 0 || evaluation->evidence->held.count > 0;
@@ -102,6 +109,8 @@ enum search_answer may_finish_somehow(struct evaluation *evaluation, const struc
 
 struct rollout_preview simulation_preview(struct evaluation *evaluation, const struct scenario *scenario)
 {
+    if (judges_daemon_set(scenario))
+        return daemon_set_preview(evaluation, scenario);
     struct simulation *sim = sim_new(evaluation, scenario, FIDELITY_POD_COUNTS);
     const struct controller *judged = sim_judged(sim);
     struct rollout_preview preview = {judged->pod_set->pod_class.spec, controller_starts(judged),

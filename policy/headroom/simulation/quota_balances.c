@@ -1,5 +1,6 @@
 /* What is left of each ResourceQuota, and what each pod set's pods cost. */
 #include "policy/cluster/evidence.h"
+#include "policy/headroom/simulation/daemon_sets/daemon_sets.h"
 #include "policy/headroom/simulation/state.h"
 #include "policy/scheduling/pod/quota.h"
 #include "policy/scheduling/storage/claim_limits.h"
@@ -125,7 +126,9 @@ static void read_quota_balances(struct simulation *sim, const struct quota *quot
             continue;
         int64_t limit = quantity_units(hard->name, hard->value) + granted(sim, quota, hard->name);
         APPEND(sim->arena, sim->balances,
-               (struct quota_balance){quota, hard->name, limit, limit - used(sim, quota, hard->name)});
+               (struct quota_balance){quota, hard->name, limit,
+                                      limit - used(sim, quota, hard->name) -
+                                          sim_quota_for_daemons(sim, quota, hard->name)});
     }
     FOR_EACH (item, sim->pod_sets) {
         struct pod_set *pod_set = *item;

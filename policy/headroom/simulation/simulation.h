@@ -86,8 +86,12 @@ struct demands simulation_demands(struct evaluation *evaluation, const struct sc
 const struct stall_diagnosis *simulation_diagnose(struct evaluation *evaluation,
                                                   const struct scenario *scenario);
 
-/* An estimate, and at least 1, of the pods that the scheduler would preempt. */
-int64_t simulation_count_victims(struct evaluation *evaluation, const struct scenario *scenario);
+struct preemption_estimate {
+    int64_t victims;  /* at least 1 */
+    int64_t stranded; /* the victims that a controller would replace with a pod that finds no node */
+};
+struct preemption_estimate simulation_estimate_preemption(struct evaluation *evaluation,
+                                                          const struct scenario *scenario);
 
 struct likely_ending {
     enum forecast forecast;

@@ -217,6 +217,9 @@ struct simulation {
     pod_vector *
         *departing_by_node; /* NULL when no pod departs; an entry is NULL when none departs from that node */
     int64_t unsized_pods;   /* competitors' pods that are only counted, under FIDELITY_POD_COUNTS */
+    const struct revision_history *daemon_history; /* of the DaemonSet that is judged */
+    VECTOR(const struct daemon_demand *)
+    daemon_demands; /* of the others, whose new pods take their room first */
     int64_t work_at_start;
     bool constraints_applied; /* nodes have their domains */
     bool abandoned;           /* it was too large to build, and proves nothing */
@@ -287,7 +290,7 @@ const struct controller *sim_judged(const struct simulation *sim);
 /* Gives a new controller its pod set, its old pods and its limits. */
 typedef void controller_plan(struct simulation *sim, struct controller *controller, struct change change,
                              const struct revision_history *history);
-controller_plan plan_deployment, plan_stateful_set, plan_job;
+controller_plan plan_deployment, plan_stateful_set, plan_daemon_set, plan_job;
 struct controller *sim_add_change(struct simulation *sim, enum role role, struct change change);
 void plan_replacement(struct simulation *sim, struct controller *controller,
                       const struct replacement *replacement);

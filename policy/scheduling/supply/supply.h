@@ -85,6 +85,12 @@ struct supply {
 
 /* It reads no node unless it finds an autoscaler, or nodes are expected. */
 struct supply *supply_find(const struct evidence *evidence, struct supply_rules rules, struct arena *arena);
+static inline struct supply *supply_none(const struct evidence *evidence, struct arena *arena)
+{
+    struct supply *supply = NEW(arena, struct supply);
+    *supply = (struct supply){evidence, .rules = {.fixed_nodes = true}};
+    return supply;
+}
 /* Whether the cluster itself shows an autoscaler. */
 bool autoscaler_is_present(const struct evidence *evidence);
 /* Whether the nodes are in a cloud, where an autoscaler is usual, but none was found or ruled out. */

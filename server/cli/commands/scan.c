@@ -34,7 +34,7 @@ static running_workloads find_running(struct arena *arena, const struct cluster 
     FOR_EACH_ENTRY (entry, &cluster->namespaces) {
         const struct namespace_index *in_ns = entry->value;
         for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-            if (kind_rolls_out(kind) && (!ns || text_equal(in_ns->name, ns)))
+            if (kind_keeps_revisions(kind) && (!ns || text_equal(in_ns->name, ns)))
                 add_running(arena, &running, &in_ns->objects[kind]);
     }
     if (running.count > 0)

@@ -336,6 +336,27 @@ static const struct field STATEFUL_SET[] = {
     {0},
 };
 
+static const struct field ROLLING_DAEMON_SET[] = {
+    {"maxSurge", MODELLED, NULL},
+    {"maxUnavailable", MODELLED, NULL},
+    {0},
+};
+
+static const struct field DAEMON_SET_STRATEGY[] = {
+    {"type", MODELLED, NULL},
+    {"rollingUpdate", MODELLED, ROLLING_DAEMON_SET},
+    {0},
+};
+
+static const struct field DAEMON_SET[] = {
+    {"selector", MODELLED, SELECTOR},
+    {"template", MODELLED, TEMPLATE},
+    {"updateStrategy", MODELLED, DAEMON_SET_STRATEGY},
+    {"minReadySeconds", IRRELEVANT, NULL},
+    {"revisionHistoryLimit", IRRELEVANT, NULL},
+    {0},
+};
+
 static const struct field JOB[] = {
     {"template", MODELLED, TEMPLATE},
     {"parallelism", MODELLED, NULL},
@@ -360,6 +381,7 @@ static const struct field JOB[] = {
 static const struct field *const SPECS[KIND_COUNT] = {
     [KIND_DEPLOYMENT] = DEPLOYMENT,
     [KIND_STATEFUL_SET] = STATEFUL_SET,
+    [KIND_DAEMON_SET] = DAEMON_SET,
     [KIND_JOB] = JOB,
 };
 

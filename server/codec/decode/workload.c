@@ -1,4 +1,4 @@
-/* Deployments, StatefulSets and Jobs, and the revisions that the first two leave behind. */
+/* Deployments, StatefulSets, DaemonSets and Jobs, and the revisions that they leave behind. */
 #include <stdlib.h>
 
 #include "server/codec/decode/decoder.h"
@@ -85,6 +85,27 @@ static void read_stateful_set(struct decoder *decoder, const struct json *spec, 
     workload->status.update_revision = read_text(decoder, status, "updateRevision");
 }
 
+static void read_daemon_set(struct decoder *decoder, const struct json *spec, const struct json *status,
+                            struct workload *workload)
+{
+    static const char *const TYPES[] = {"RollingUpdate", "OnDelete", NULL};
+    const struct json *strategy = read_mapping(decoder, spec, "updateStrategy");
+    const struct json *rolling = read_mapping(decoder, strategy, "rollingUpdate");
+    workload->strategy =
+        read_choice(decoder, strategy, "type", TYPES) != 0 ? STRATEGY_ON_DELETE : STRATEGY_ROLLING;
+    workload->max_unavailable.value = 1;
+    read_pod_count(decoder, rolling, "maxUnavailable", 100, &workload->max_unavailable);
+    read_pod_count(decoder, rolling, "maxSurge", 100, &workload->max_surge);
+    workload->host_network = json_is_true(json_at(spec, "template.spec.hostNetwork"));
+    workload->replicas = read_count(decoder, status, "desiredNumberScheduled", 0);
+    workload->replicas_omitted = true;
+    workload->status.observed_generation = read_generation(decoder, status, "observedGeneration");
+    workload->status.replicas = read_count(decoder, status, "currentNumberScheduled", 0);
+    workload->status.updated = read_count(decoder, status, "updatedNumberScheduled", 0);
+    workload->status.ready = read_count(decoder, status, "numberReady", 0);
+    workload->status.available = read_count(decoder, status, "numberAvailable", 0);
+}
+
 static void read_job(struct decoder *decoder, const struct json *spec, const struct json *status,
                      struct workload *workload)
 {
@@ -111,6 +132,7 @@ typedef void workload_reader(struct decoder *decoder, const struct json *spec, c
 static workload_reader *const WORKLOAD_READERS[KIND_COUNT] = {
     [KIND_DEPLOYMENT] = read_deployment,
     [KIND_STATEFUL_SET] = read_stateful_set,
+    [KIND_DAEMON_SET] = read_daemon_set,
     [KIND_JOB] = read_job,
 };
 
@@ -179,11 +201,12 @@ void read_replica_set(struct decoder *decoder, void *object)
         revision->spec = read_template_spec(decoder, template);
 }
 
-bool revision_may_be_stateful_sets(const struct json *document)
+bool revision_has_template(const struct json *document)
 {
     const struct json *template = json_at(document, "data.spec.template");
     JSON_FOR_EACH (owner, json_at(document, "metadata.ownerReferences"))
-        if (field_is(owner, "kind", KINDS[KIND_STATEFUL_SET].name))
+        if (field_is(owner, "kind", KINDS[KIND_STATEFUL_SET].name) ||
+            field_is(owner, "kind", KINDS[KIND_DAEMON_SET].name))
             return template != NULL;
     return !json_first(json_at(document, "metadata.ownerReferences")) &&
            field_is(template, "$patch", "replace");
@@ -193,8 +216,14 @@ void read_controller_revision(struct decoder *decoder, void *object)
 {
     struct revision *revision = object;
     read_revision_metadata(decoder, revision);
-    revision->hash = revision->object.name;
-    if (!revision_may_be_stateful_sets(decoder->document))
+    /* A StatefulSet labels its pods with the revision's name, and a DaemonSet with the revision's own label.
+     */
+    const char *label = revision->owner.kind == KIND_STATEFUL_SET
+                            ? NULL
+                            : read_text(decoder, json_at(decoder->document, "metadata.labels"),
+                                        KINDS[KIND_DAEMON_SET].revision_label);
+    revision->hash = label ? label : revision->object.name;
+    if (!revision_has_template(decoder->document))
         return;
     const struct json *template = json_at(decoder->document, "data.spec.template");
     revision->identity = read_identity(decoder, template, KIND_STATEFUL_SET, NULL);

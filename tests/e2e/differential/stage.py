@@ -21,7 +21,7 @@ from .storage import claim_spec, provision, storage_class
 T = TypeVar("T")
 R = TypeVar("R")
 CONTROLLERS = ("deployment", "replicaset", "statefulset", "job", "resourcequota", "persistentvolume-binder",
-               "garbagecollector", "ephemeral-volume", "pvc-protection")
+               "garbagecollector", "ephemeral-volume", "pvc-protection", "daemonset")
 PROBES = "probes"
 SETTLE_TIMEOUT = 900
 

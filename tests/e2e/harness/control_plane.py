@@ -4,7 +4,7 @@ import json
 import secrets
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Iterator, Sequence
+from typing import ContextManager, Any, Iterator, Sequence
 
 from .api import Api, ApiError
 from .process import Argument, Daemon, free_port, run
@@ -78,12 +78,15 @@ class ControlPlane:
         self.api_server.start()
         until(self._ready, "the API server to be ready", timeout=180, interval=0.2)
 
-    @contextmanager
-    def stock_controllers(self) -> Iterator[None]:
+    def stock_controllers(self) -> ContextManager[None]:
         """Run the controller manager at its default request rate, and with the node lifecycle controller."""
+        return self.further_controller("nodelifecycle", NODE_MONITOR)
+
+    @contextmanager
+    def further_controller(self, name: str, flags: Sequence[str] = FAST_CLIENT) -> Iterator[None]:
         usual = self.controller_manager
         with usual.stopped():
-            self.controller_manager = self._controller_manager((*CONTROLLERS, "nodelifecycle"), NODE_MONITOR)
+            self.controller_manager = self._controller_manager((*CONTROLLERS, name), flags)
             try:
                 self.controller_manager.start()
                 yield

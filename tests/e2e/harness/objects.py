@@ -64,6 +64,12 @@ def stateful_set(name: str = "db", pods: Optional[Object] = None, replicas: int 
     return {**built, "kind": "StatefulSet"}
 
 
+def daemon_set(name: str = "agent", pods: Optional[Object] = None, namespace: str = NAMESPACE,
+               annotations: Optional[Labels] = None, **spec: Any) -> Object:
+    return manifest("apps/v1", "DaemonSet", name, namespace, annotations=annotations, spec={
+        "selector": {"matchLabels": {"app": name}}, "template": template(name, pods), **spec})
+
+
 def job(name: str = "migrate", pods: Optional[Object] = None, namespace: str = NAMESPACE,
         annotations: Optional[Labels] = None, **spec: Any) -> Object:
     pods = {"restartPolicy": "Never", **(pods or pod_spec())}

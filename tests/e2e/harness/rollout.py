@@ -8,6 +8,10 @@ def is_finished(workload: Object) -> bool:
     if workload["kind"] == "Job":
         return condition(workload, "Complete").get("status") == "True"
     spec, status = workload["spec"], workload["status"]
+    if workload["kind"] == "DaemonSet":
+        counts = ("desiredNumberScheduled", "updatedNumberScheduled", "numberAvailable")
+        return (status.get("observedGeneration") == workload["metadata"]["generation"]
+                and len({status.get(count, 0) for count in counts}) == 1)
     replicas = spec["replicas"]
     strategy = spec.get("updateStrategy", {})
     partition = strategy.get("rollingUpdate", {}).get("partition", 0)

@@ -29,7 +29,8 @@ def configuration(title: str, kind: str = KIND, **webhook: Any) -> Object:
 
 def berths(**fields: Any) -> Object:
     """The failure policy is Fail, so that a broken Berth cannot pass for one that admits."""
-    rules = [rule("apps", "deployments", "deployments/scale", "statefulsets", "statefulsets/scale"),
+    rules = [rule("apps", "deployments", "deployments/scale", "statefulsets", "statefulsets/scale",
+                  "daemonsets"),
              rule("batch", "jobs")]
     return configuration("berth", **{"name": WEBHOOK, "rules": rules, **fields})
 

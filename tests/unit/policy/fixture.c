@@ -214,9 +214,9 @@ struct workload *revised(const struct workload *live, struct pod_spec *spec)
 static void add_revision(struct workload *live, struct pod_spec *spec, const char *nodes)
 {
     const struct object *object = &live->object;
-    bool stateful = object->kind == KIND_STATEFUL_SET;
+    bool owns_pods = object->kind != KIND_DEPLOYMENT;
     const char *hash = TEXT("%s-v%d", object->name, (int)live->pod.identity.body);
-    struct revision *revision = ADD(revision, stateful ? KIND_CONTROLLER_REVISION : KIND_REPLICA_SET, hash);
+    struct revision *revision = ADD(revision, KINDS[object->kind].revision_kind, hash);
     *revision = (struct revision){.object = revision->object,
                                   .owner = {.kind = object->kind, .name = object->name},
                                   .identity = live->pod.identity,
@@ -227,7 +227,7 @@ static void add_revision(struct workload *live, struct pod_spec *spec, const cha
     EXTEND(set, {KINDS[object->kind].revision_label, hash});
     const struct pod_class *pod_class =
         class_of(object->ns, set, spec,
-                 stateful ? revision->owner : (struct owner){.kind = KIND_REPLICA_SET, .name = hash});
+                 owns_pods ? revision->owner : (struct owner){.kind = KIND_REPLICA_SET, .name = hash});
     struct workload_status *status = &live->status;
     char *rest = TEXT("%s", nodes);
     for (const char *node; (node = strtok_r(rest, " ", &rest)); revision->replicas++) {

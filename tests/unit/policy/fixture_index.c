@@ -35,8 +35,7 @@ static void index_object(struct cluster *cluster, struct object *object)
         struct owner_index *dependents = ENTRY(owner_index, &in_ns->by_owner, owner_key(revision->owner));
         APPEND(&given.arena, dependents->revisions, revision);
     }
-    if ((object->kind == KIND_DEPLOYMENT || object->kind == KIND_STATEFUL_SET) &&
-        workload_unfinished((const struct workload *)object))
+    if (kind_keeps_revisions(object->kind) && workload_unfinished((const struct workload *)object))
         APPEND(&given.arena, cluster->unfinished, (const struct workload *)object);
 }
 

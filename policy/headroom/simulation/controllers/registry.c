@@ -4,6 +4,7 @@
 static controller_plan *const CONTROLLERS[KIND_COUNT] = {
     [KIND_DEPLOYMENT] = plan_deployment,
     [KIND_STATEFUL_SET] = plan_stateful_set,
+    [KIND_DAEMON_SET] = plan_daemon_set,
     [KIND_JOB] = plan_job,
 };
 
