@@ -3,6 +3,7 @@
 #include "policy/headroom/feature_gates.h"
 #include "policy/headroom/fixes/fixes.h"
 #include "policy/headroom/forecast.h"
+#include "policy/headroom/later_pods.h"
 #include "policy/headroom/notes.h"
 #include "policy/headroom/release/later_pool.h"
 #include "policy/headroom/risk.h"
@@ -307,6 +308,7 @@ struct finding judge_change(struct evaluation *evaluation, change_list changes, 
         add_reason(&judgement, REMARK(NO_EVIDENCE, .name = unusable));
     } else {
         judge(&judgement, changes, joint);
+        judge_later_pods(evaluation, changes, subject, &judgement.finding);
         int32_t minor = evidence_least_minor(evaluation->evidence);
         if (minor > NEWEST_KNOWN_MINOR && judgement.finding.new_pods > 0)
             APPEND(evaluation->arena, judgement.finding.note_data,

@@ -70,6 +70,10 @@
     X(MID_ROLLOUT, "mid-rollout")                                                                            \
     X(DAEMON_ROOM, "daemon-room")                                                                            \
     X(DISPLACES_PODS, "displaces-pods")                                                                      \
+    X(NOT_JUDGED, "not-judged")                                                                              \
+    X(ON_DELETE, "on-delete")                                                                                \
+    X(AUTOSCALER_MINIMUM, "autoscaler-minimum")                                                              \
+    X(CRON_JOB, "cron-job")                                                                                  \
     X(UNHEALTHY_NODE, "unhealthy-node")                                                                      \
     X(PENDING_DEMAND, "pending-demand")                                                                      \
     X(NO_EVIDENCE, "no-evidence")                                                                            \

@@ -44,6 +44,12 @@ const struct kind_info KINDS[KIND_COUNT + 1] = {
                                 .only_name = "cluster-autoscaler-status"},
     [KIND_DEVICE_CLASS] = {"DeviceClass", "resource.k8s.io/v1", "deviceclasses", .optional = true,
                            .added_later = true},
+    [KIND_POD_AUTOSCALER] = {"HorizontalPodAutoscaler", "autoscaling/v2", "horizontalpodautoscalers",
+                             .namespaced = true, .added_later = true},
+    [KIND_SCALED_OBJECT] = {"ScaledObject", "keda.sh/v1alpha1", "scaledobjects", .namespaced = true,
+                            .optional = true, .added_later = true},
+    [KIND_ARGO_ROLLOUT] = {"Rollout", "argoproj.io/v1alpha1", "rollouts", .namespaced = true,
+                           .optional = true, .added_later = true},
     [KIND_SERVICE_ACCOUNT] = {"ServiceAccount", "v1", "serviceaccounts", .namespaced = true,
                               .added_later = true},
 };

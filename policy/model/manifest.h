@@ -4,6 +4,8 @@
 
 #include "policy/model/kind.h"
 
+struct workload;
+
 /* An object of the same namespace without which a pod cannot start. */
 struct object_reference {
     const char *kind_name, *name;
@@ -14,6 +16,8 @@ struct manifest {
     label_set annotations;                     /* those of Helm and Argo CD */
     const struct object *object;               /* NULL for a kind that is not modelled */
     SLICE(struct object_reference) references; /* a workload's Secrets and ConfigMaps */
+    const struct workload *scheduled_job;      /* what a CronJob that is not suspended runs, or NULL */
+    bool starts_unjudged_pods;                 /* its kind is not judged, but it starts pods or seems to */
 };
 typedef SLICE(struct manifest) manifest_list;
 

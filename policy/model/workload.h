@@ -62,12 +62,19 @@ struct workload {
     const char *managed_by;        /* NULL for the Job controller */
     /* Where it first has each of these, as text for a message; or NULL. */
     const char *unknown_value, *unknown_field, *unmodelled_field;
+    const struct object *raised_by; /* the autoscaler whose minimum stands in `replicas`, or NULL */
+    const char *stands_for; /* the name of a kind that is reported as if it were a workload, or NULL */
     struct workload_status status;
 };
 
 static inline const struct kind_info *traits_of(const struct workload *workload)
 {
     return &KINDS[workload->object.kind];
+}
+
+static inline const char *workload_kind_name(const struct workload *workload)
+{
+    return workload->stands_for ? workload->stands_for : traits_of(workload)->name;
 }
 
 /* A ReplicaSet or a ControllerRevision. */

@@ -4,7 +4,9 @@
 #include "policy/workloads/change.h"
 
 /* A new kind counts as needed until it is left out here. */
-#define KINDS_OF_ANY_VERDICT (ALL_KINDS & ~KIND_BIT(KIND_CRON_JOB))
+#define KINDS_OF_ANY_VERDICT                                                                                 \
+    (ALL_KINDS & ~(KIND_BIT(KIND_CRON_JOB) | KIND_BIT(KIND_POD_AUTOSCALER) | KIND_BIT(KIND_SCALED_OBJECT) |  \
+                   KIND_BIT(KIND_ARGO_ROLLOUT)))
 
 /* Those that show how far rollouts have come, and whether a change is a rollback. */
 #define ROLLOUT_KINDS                                                                                        \

@@ -32,6 +32,9 @@ static const struct {
     [KIND_NODE_POOL] = {sizeof(struct node_pool), read_node_pool},
     [KIND_AUTOSCALER_STATUS] = {sizeof(struct autoscaler_status), read_autoscaler_status},
     [KIND_DEVICE_CLASS] = {sizeof(struct device_class), read_device_class},
+    [KIND_POD_AUTOSCALER] = {sizeof(struct scaler), read_pod_autoscaler},
+    [KIND_SCALED_OBJECT] = {sizeof(struct scaler), read_scaled_object},
+    [KIND_ARGO_ROLLOUT] = {sizeof(struct scaler), read_argo_rollout},
     [KIND_SERVICE_ACCOUNT] = {sizeof(struct object), NULL},
 };
 

@@ -58,7 +58,7 @@ void report_add(struct writer *writer, const struct finding *finding)
 {
     const struct object *object = &finding->workload->object;
     write_object(writer, NULL);
-    write_string(writer, "kind", KINDS[object->kind].name);
+    write_string(writer, "kind", workload_kind_name(finding->workload));
     write_string(writer, "namespace", object->ns);
     write_string(writer, "name", object->name);
     write_string(writer, "verdict", verdict_name(finding->verdict));

@@ -6,22 +6,6 @@
 /* Unlike a snapshot's items, all of them stay in memory. */
 enum { MANIFEST_BYTES = 512 << 20 };
 
-static const char *const UNJUDGED_KINDS[] = {"Pod", "ReplicaSet", "ReplicationController", "Rollout"};
-
-static void note_if_unjudged(struct manifests *manifests, const struct json *document)
-{
-    const char *kind = json_string(json_get(document, "kind"));
-    const char *name = json_string(json_at(document, "metadata.name"));
-    const char *hook = json_string(json_get(json_at(document, "metadata.annotations"), "helm.sh/hook"));
-    if (text_listed((text_list){UNJUDGED_KINDS, COUNT_OF(UNJUDGED_KINDS)}, kind) &&
-        !text_starts_with(hook, "test"))
-        APPEND(manifests->arena, manifests->unjudged,
-               arena_printf(
-                   manifests->arena,
-                   "%s %s is not judged: Berth simulates Deployments, StatefulSets, DaemonSets and Jobs",
-                   kind, name ? name : "without a name"));
-}
-
 /* It would be judged as a new workload, or in a namespace without quotas. */
 static bool check_rendered(const struct json *document, const char *path, struct arena *arena,
                            struct error *error)
@@ -38,7 +22,7 @@ static bool add_document(void *context, const struct json *document, struct aren
 {
     struct manifests *manifests = context;
     manifests->documents++;
-    note_if_unjudged(manifests, document);
+
     /* A misspelt Deployment must not pass unjudged. */
     bool well_named = decode_kind(document) == KIND_OTHER
                           ? decode_check_foreign(document, error)

@@ -11,7 +11,6 @@ struct manifests {
     size_t documents; /* of every kind, also those that Berth does not read */
     VECTOR(struct manifest) list;
     VECTOR(const struct json *) sources; /* the document of each */
-    text_vector unjudged;                /* a note for each object that starts pods but is not simulated */
 };
 
 /* A file, a folder or "-". */

@@ -136,7 +136,7 @@ def _cpu_per_review(bench: Bench, runs: dict[str, tuple[Target, reviews.Batch]])
 
 
 def cpu(bench: Bench) -> Figures:
-    names = "floor", "admitted", "anti-affinity", "spread", "refused"
+    names = "floor", "admitted", "anti-affinity", "spread", "refused", "daemon set"
     only_parsed = replace(bench.batches["floor"], verdicts=("parsed",))
     return _cpu_per_review(bench, {"bare": (bench.bare, only_parsed),
                                    **{name: (bench.berth, bench.batches[name]) for name in names}})

@@ -43,6 +43,14 @@ def _batch(name: str, workloads: list[Workload], make: Callable[[Workload], Obje
     return Batch(name, [compact(make(workload)) for workload in workloads], verdicts)
 
 
+def _daemon_set(cluster: Cluster, workload: Workload) -> Object:
+    """A new one for every node. It is a dry run, so that no review meets the hold of another."""
+    spec = _upgrade(cluster, workload, "10m")["request"]["object"]["spec"]
+    metadata = {"name": f"{workload.name}-agent", "namespace": workload.ns}
+    return review({"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": metadata,
+                   "spec": {"selector": spec["selector"], "template": spec["template"]}}, dryRun=True)
+
+
 def ordinary(cluster: Cluster) -> dict[str, Batch]:
     def upgrade(workload: Workload) -> Object:
         return _upgrade(cluster, workload)
@@ -56,6 +64,7 @@ def ordinary(cluster: Cluster) -> dict[str, Batch]:
                _batch("anti-affinity", _sample(cluster, "anti-affinity"), upgrade, "fits"),
                _batch("spread", _sample(cluster, "spread"), upgrade, "fits"),
                _batch("refused", plain, lambda one: _upgrade(cluster, one, cpu="14"), "stalls"),
+               _batch("daemon set", plain, lambda one: _daemon_set(cluster, one), "fits"),
                _batch("held", plain, lambda one: _upgrade(cluster, one, held=True), "fits")]
     return {batch.name: batch for batch in batches}
 

@@ -52,6 +52,7 @@ ROWS = (
     times("anti-affinity", "a rollout with anti-affinity", "floor", 10),
     times("spread", "a rollout with zone spread", "floor", 10),
     times("refused", "a refusal with fixes", "floor", 10),
+    times("daemon set", "a new DaemonSet", "floor", 20),
     Row("busy admitted", "with 1 workload in 500 in mid-rollout: an admitted rollout", base="busy floor"),
     Row("busy held", "the same with 128 holds besides", base="busy floor"),
     times("busy refused", "a refusal with fixes", "busy floor", 20),

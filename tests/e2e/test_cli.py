@@ -206,14 +206,6 @@ def test_a_name_cannot_begin_a_line_of_the_report():
     assert result.stdout.startswith("Deployment shop/api ::stop would stall")
 
 
-def test_what_is_not_judged_is_said():
-    status, report = check(json.dumps(objects.listing([
-        objects.manifest("v1", "ConfigMap", "api"), objects.manifest("example.com/v1", "Job", "custom"),
-        objects.pod("agent")])))
-    assert (status, report["workloads"]) == (0, [])
-    assert [note.split(":")[0] for note in report["notes"]] == ["Pod agent is not judged"]
-
-
 def test_the_last_of_two_manifests_counts(save, tmp_path):
     first, second = save(STALLING, "a.yaml"), save(FITTING, "b.yaml")
     assert [run_berth("check", *SAVED, "-f", *files).returncode

@@ -20,7 +20,7 @@ NEEDED_BY = {
     "runtimeclasses": {"sandboxed"}, "priorityclasses": {"ranked", "stuck"}, "configmaps": {"stuck"},
 }
 # An install of the first release lacks these rights, and must not notice with ordinary workloads.
-ADDED_LATER = {"daemonsets", "serviceaccounts", "deviceclasses"}
+ADDED_LATER = {"daemonsets", "horizontalpodautoscalers", "serviceaccounts", "deviceclasses"}
 # Without these a scan has nothing to judge.
 INDISPENSABLE = {"nodes", "pods", "deployments", "statefulsets"}
 
@@ -96,7 +96,7 @@ def test_each_missing_right_is_named_and_lowers_only_the_verdicts_that_need_it(c
     groups = {resource: rule["apiGroups"][0] for rule in rules if "list" in rule["verbs"]
               for resource in rule["resources"]}
     # test_cache.py installs the API of NodePools.
-    assert set(groups) == {*NEEDED_BY, *INDISPENSABLE, *ADDED_LATER, "nodepools"}
+    assert set(groups) == {*NEEDED_BY, *INDISPENSABLE, *ADDED_LATER, "nodepools", "scaledobjects", "rollouts"}
     kubeconfig = cluster.service_account_kubeconfig("berth", OWN_NAMESPACE)
 
     def withhold(*resources):

@@ -55,7 +55,9 @@ static const char *message(const struct fix *fix, const char *amounts, const str
     case FIX_RECREATE:
         return "set the strategy to Recreate (no pod would serve during the switch)";
     case FIX_REPLICAS:
-        return arena_printf(arena, "set replicas: %s", fix->value);
+        return arena_printf(arena,
+                            workload->raised_by ? "lower its autoscaler's minimum to %s" : "set replicas: %s",
+                            fix->value);
     case FIX_FREE:
         return arena_printf(arena, "free %s on %s", amounts, fix->node);
     case FIX_QUOTA:

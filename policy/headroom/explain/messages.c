@@ -104,9 +104,9 @@ void finding_explain(struct finding *finding, struct arena *arena)
         finding->forecast = finding->verdict == VERDICT_FITS ? FORECAST_COMPLETES : FORECAST_STALLS;
     finding->reasons = sentences(finding->reason_data, finding, arena);
     finding->notes = sentences(finding->note_data, finding, arena);
-    finding->summary =
-        arena_printf(arena, "%s %s/%s %s%s%s.", KINDS[object->kind].name, object->ns, object->name,
-                     headline(finding, arena), first ? ": " : "", first ? finding->reasons.items[0] : "");
+    finding->summary = arena_printf(arena, "%s %s/%s %s%s%s.", workload_kind_name(finding->workload),
+                                    object->ns, object->name, headline(finding, arena), first ? ": " : "",
+                                    first ? finding->reasons.items[0] : "");
     FOR_EACH (fix, finding->fixes)
         fix_explain(fix, finding->workload, arena);
 }

@@ -201,6 +201,15 @@
     X(DISPLACES, DISPLACES_PODS,                                                                             \
       "it preempts {0} {1?pods|pod} of lower priority whose {1?replacements|replacement} would have no "     \
       "node")                                                                                                \
+    X(NOT_JUDGED, NOT_JUDGED, "it {0?starts|seems to start} pods, and Berth does not judge this kind")       \
+    X(RUN_BY_ROLLOUT, NOT_JUDGED,                                                                            \
+      "Argo Rollout {name} runs its template, and Berth does not judge Rollouts")                            \
+    X(ON_DELETE, ON_DELETE,                                                                                  \
+      "its strategy is OnDelete, and pods that are deleted {0?would|may} not all come back")                 \
+    X(BELOW_MINIMUM, AUTOSCALER_MINIMUM,                                                                     \
+      "{other} {name} will raise it to {0} replicas, which {1?would|may} not all run")                       \
+    X(AT_MINIMUM, NONE, "it is judged at {0} replicas, the minimum of {other} {name}")                       \
+    X(CRON_JOB_STUCK, CRON_JOB, "its Jobs could not run on the cluster as it is")                            \
     X(PAUSED, NONE, "it is paused, so its template is judged when it is resumed")                            \
     X(NO_SURGE_QUOTA, NONE,                                                                                  \
       "ResourceQuota {name} has no {other} for a surge, so the rollout may idle for minutes between "        \

@@ -4,6 +4,7 @@
 #include "policy/headroom/release/dependencies.h"
 #include "policy/headroom/release/dropped.h"
 #include "policy/headroom/release/wave.h"
+#include "policy/workloads/scalers.h"
 
 struct release_run {
     const struct release *release;
@@ -99,6 +100,10 @@ static void run_step(struct release_run *run, const struct application *start, c
         if (workload_of(each) && traits_of(workload_of(each))->per_node)
             release_add_daemon_set(&run->judging,
                                    change_from_manifest(cluster, workload_of(each), run->arena));
+    for (size_t i = first; i < run->judging.changes.count; i++) {
+        struct change *change = &run->judging.changes.items[i].change;
+        *change = change_at_minimum_of_release(&run->evidence, *change, run->arena);
+    }
     struct finding *findings = judge_wave(&run->judging, first);
     for (const struct application *each = start; each < end; each++)
         if (rolls_out_in_wave(each))

@@ -1,4 +1,5 @@
 /* `berth check`: judges manifests, or what Helm would apply, as one release. */
+#include "policy/headroom/release/pod_starters.h"
 #include "server/cli/helm_flags.h"
 #include "server/cli/pod_dry_run.h"
 #include "server/cli/source.h"
@@ -97,8 +98,8 @@ enum exit_status command_check(struct invocation *invocation)
                             KINDS[object->kind].name, object->ns, object->name));
     }
 
-    FOR_EACH (note, check.manifests.unjudged)
-        APPEND(invocation->arena, check.report.notes, *note);
+    add_other_pod_starters(&evidence, &invocation->config.headroom, &check.release, &judged,
+                           invocation->arena);
     check.report.hook_order = judged.hook_order;
 
     struct report_output output = {.report = check.report};

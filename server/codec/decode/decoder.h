@@ -8,6 +8,7 @@
 #pragma once
 
 #include "policy/model/objects.h"
+#include "policy/model/scaler.h"
 #include "policy/model/workload.h"
 #include "server/codec/decode.h"
 
@@ -148,3 +149,8 @@ object_reader read_namespace, read_node, read_pod, read_workload, read_cron_job,
     read_autoscaler_status;
 object_reader read_csi_node, read_storage_capacity, read_volume_attachment;
 object_reader read_disruption_budget;
+object_reader read_pod_autoscaler, read_scaled_object, read_argo_rollout;
+
+/* pod_starters.c: what a manifest that is no workload says about pods. False for a malformed CronJob. */
+bool read_pod_starter(struct arena *arena, const struct json *document, struct manifest *manifest,
+                      struct error *error);

@@ -66,7 +66,7 @@ bool decode_manifest(struct arena *arena, const struct json *document, const cha
                           arena_copy(arena, ns && *ns ? ns : default_ns), arena_copy(arena, name ? name : ""),
                           .annotations = ordering_annotations(arena, document)};
     if (kind == KIND_OTHER)
-        return true;
+        return read_pod_starter(arena, document, manifest, error);
     manifest->object = decode_object(arena, kind, document, default_ns, error);
     if (!manifest->object)
         return false;
@@ -76,5 +76,5 @@ bool decode_manifest(struct arena *arena, const struct json *document, const cha
     if (KINDS[kind].workload)
         add_pod(&references, json_at(document, "spec.template.spec"));
     BORROW(manifest->references, references.found);
-    return true;
+    return read_pod_starter(arena, document, manifest, error);
 }

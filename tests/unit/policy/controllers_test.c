@@ -111,11 +111,16 @@ TEST(stateful_sets)
         enum strategy strategy;
         const char *expected;
     } rows[] = {
-        {"cpu=1333m", 3, 0, STRATEGY_ROLLING, "fits"}, {"cpu=1334m", 3, 0, STRATEGY_ROLLING, STALLS},
-        {"cpu=2", 3, 2, STRATEGY_ROLLING, "fits"},     {"cpu=2", 3, 1, STRATEGY_ROLLING, STALLS},
-        {"cpu=9", 4, 4, STRATEGY_ROLLING, "fits"},     {"cpu=9", 3, 0, STRATEGY_ON_DELETE, "fits"},
-        {"cpu=9", 4, 0, STRATEGY_ON_DELETE, STALLS},   {"cpu=2", 2, 0, STRATEGY_ROLLING, "fits"},
-        {"cpu=600m", 5, 0, STRATEGY_ROLLING, STALLS},  {"cpu=1", 2000000000, 0, STRATEGY_ROLLING, STALLS},
+        {"cpu=1333m", 3, 0, STRATEGY_ROLLING, "fits"},
+        {"cpu=1334m", 3, 0, STRATEGY_ROLLING, STALLS},
+        {"cpu=2", 3, 2, STRATEGY_ROLLING, "fits"},
+        {"cpu=2", 3, 1, STRATEGY_ROLLING, STALLS},
+        {"cpu=9", 4, 4, STRATEGY_ROLLING, "fits"},
+        {"cpu=9", 3, 0, STRATEGY_ON_DELETE, "at-risk on-delete"},
+        {"cpu=9", 4, 0, STRATEGY_ON_DELETE, STALLS},
+        {"cpu=2", 2, 0, STRATEGY_ROLLING, "fits"},
+        {"cpu=600m", 5, 0, STRATEGY_ROLLING, STALLS},
+        {"cpu=1", 2000000000, 0, STRATEGY_ROLLING, STALLS},
     };
     add_node("n1", "cpu=4");
     struct workload *live = add_running(KIND_STATEFUL_SET, "db", asking("cpu=1"), "n1 n1 n1");

@@ -123,7 +123,8 @@ TEST(every_offered_fix_lets_it_finish)
             struct finding after = judged(apply(fix, desired));
             bool awaits_node = before.cause == CAUSE_QUOTA && given.rules.autoscaled_nodes.present &&
                                after.verdict == VERDICT_AT_RISK;
-            bool finishes = after.verdict == VERDICT_FITS || after.cause == CAUSE_DISPLACES_PODS;
+            bool finishes = after.verdict == VERDICT_FITS || after.cause == CAUSE_DISPLACES_PODS ||
+                            after.cause == CAUSE_ON_DELETE;
             if (!finishes && !only_unmodelled(&after) && !awaits_node)
                 fail_msg("seed %" PRIu64 ": after \"%s\", %s", seed, fix->message, after.summary);
             applied[fix->type] += after.verdict == VERDICT_FITS;

@@ -1,0 +1,84 @@
+#include "policy/headroom/later_pods.h"
+
+#include "policy/workloads/scalers.h"
+
+static struct finding judge_instead(struct evaluation *evaluation, change_list changes, size_t subject,
+                                    const struct workload *desired)
+{
+    struct planned_change *edited = NEW_ARRAY(evaluation->arena, struct planned_change, changes.count);
+    memcpy(edited, changes.items, changes.count * sizeof *edited);
+    edited[subject].change.desired = desired;
+    return judge_change(evaluation, (change_list){edited, changes.count}, subject, JOINT_UNKNOWN);
+}
+
+static void warn_of(struct finding *finding, struct finding later, struct remark reason, struct arena *arena)
+{
+    if (later.verdict == VERDICT_FITS || later.forecast == FORECAST_COMPLETES)
+        return;
+    finding->stall = NULL;
+    if (later.stall) {
+        /* Its progress is of another rollout than the one that the finding names. */
+        struct stall_diagnosis *stall = NEW(arena, struct stall_diagnosis);
+        *stall = *later.stall;
+        stall->updated = -1;
+        stall->daemons.lost = 0;
+        finding->stall = stall;
+    }
+    finding->reason_data = later.reason_data;
+    finding->fixes.count = 0;
+    FOR_EACH (fix, later.fixes)
+        if (fix->type != FIX_REPLICAS)
+            APPEND(arena, finding->fixes, *fix);
+    finding_put_at_risk(finding, reason, arena);
+}
+
+static void judge_at_minimum(struct evaluation *evaluation, change_list changes, size_t subject,
+                             struct finding *finding)
+{
+    const struct workload *raised =
+        change_at_minimum(evaluation->evidence, changes.items[subject].change, evaluation->arena).desired;
+    if (raised == finding->workload)
+        return;
+    struct finding later = judge_instead(evaluation, changes, subject, raised);
+    warn_of(finding, later,
+            REMARK(BELOW_MINIMUM, raised->raised_by->name, KINDS[raised->raised_by->kind].name,
+                   .numbers = {raised->replicas, later.verdict == VERDICT_STALLS}),
+            evaluation->arena);
+}
+
+static void judge_replacements(struct evaluation *evaluation, change_list changes, size_t subject,
+                               struct finding *finding)
+{
+    struct workload *rolling = NEW(evaluation->arena, struct workload);
+    *rolling = *finding->workload;
+    rolling->strategy = STRATEGY_ROLLING;
+    rolling->partition = 0;
+    rolling->max_surge = (struct pod_count){0};
+    rolling->max_unavailable = (struct pod_count){1, false};
+    struct finding later = judge_instead(evaluation, changes, subject, rolling);
+    if (later.short_of_room)
+        warn_of(finding, later, REMARK(ON_DELETE, .numbers = {later.verdict == VERDICT_STALLS}),
+                evaluation->arena);
+}
+
+void judge_later_pods(struct evaluation *evaluation, change_list changes, size_t subject,
+                      struct finding *finding)
+{
+    const struct workload *desired = finding->workload, *current = finding->current;
+    if (desired->raised_by)
+        APPEND(evaluation->arena, finding->note_data,
+               REMARK(AT_MINIMUM, desired->raised_by->name, KINDS[desired->raised_by->kind].name,
+                      .numbers = {desired->replicas}));
+    bool new_template = !current || !template_equal(desired->pod.identity, current->pod.identity);
+    if (finding->verdict == VERDICT_STALLS || finding->forecast == FORECAST_STALLS ||
+        !(new_template || finding->new_pods > 0))
+        return;
+    judge_at_minimum(evaluation, changes, subject, finding);
+    if (finding->verdict == VERDICT_FITS && current && new_template &&
+        desired->strategy == STRATEGY_ON_DELETE)
+        judge_replacements(evaluation, changes, subject, finding);
+    const struct scaler *rollout =
+        new_template ? scaler_for(evaluation->evidence, KIND_ARGO_ROLLOUT, desired) : NULL;
+    if (rollout)
+        finding_put_at_risk(finding, REMARK(RUN_BY_ROLLOUT, .name = rollout->object.name), evaluation->arena);
+}

@@ -1,0 +1,54 @@
+/* Manifests that start pods without being workloads: CronJobs, bare pods and custom resources. */
+#include "server/codec/decode/decoder.h"
+
+static bool has_requests(const struct json *resources)
+{
+    return json_at(resources, "requests.cpu") || json_at(resources, "requests.memory") ||
+           json_at(resources, "limits.cpu") || json_at(resources, "limits.memory");
+}
+
+static bool describes_pods(const struct json *value)
+{
+    if (json_type(value) != JSON_OBJECT && json_type(value) != JSON_ARRAY)
+        return false;
+    const struct json *containers = json_get(value, "containers");
+    if (has_requests(json_get(value, "resources")) ||
+        (json_type(containers) == JSON_ARRAY && json_first(containers)))
+        return true;
+    JSON_FOR_EACH (member, value)
+        if (describes_pods(member))
+            return true;
+    return false;
+}
+
+static bool starts_pods(const struct json *document, enum kind kind)
+{
+    if (kind != KIND_OTHER)
+        return kind == KIND_POD || kind == KIND_REPLICA_SET || kind == KIND_ARGO_ROLLOUT;
+    const char *api_version = json_string(json_get(document, "apiVersion"));
+    if (!api_version || !strchr(api_version, '.'))
+        return field_is(document, "kind", "ReplicationController");
+    return !field_is(document, "kind", "CustomResourceDefinition") &&
+           describes_pods(json_get(document, "spec"));
+}
+
+bool read_pod_starter(struct arena *arena, const struct json *document, struct manifest *manifest,
+                      struct error *error)
+{
+    enum kind kind = manifest->object ? manifest->object->kind : KIND_OTHER;
+    manifest->starts_unjudged_pods = starts_pods(document, kind);
+    const struct json *template = json_at(document, "spec.jobTemplate");
+    if (kind != KIND_CRON_JOB || !json_at(template, "spec.template") ||
+        json_is_true(json_at(document, "spec.suspend")))
+        return true;
+    struct workload *job = NEW(arena, struct workload);
+    job->object = (struct object){KIND_JOB, manifest->ns, manifest->name};
+    struct decoder decoder = {.arena = arena, .document = template, .ns = manifest->ns, .error = error};
+    read_workload(&decoder, job);
+    job->unsubmitted = true;
+    job->stands_for = KINDS[kind].name;
+    manifest->scheduled_job = job;
+    if (decoder.failed)
+        error_prefix(error, "CronJob %.63s/%.100s: spec.jobTemplate", manifest->ns, manifest->name);
+    return !decoder.failed;
+}

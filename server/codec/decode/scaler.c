@@ -1,0 +1,37 @@
+/* HorizontalPodAutoscalers, KEDA's ScaledObjects and Argo Rollouts: the workload that each refers to. */
+#include "server/codec/decode/decoder.h"
+
+static const struct json *read_target(struct decoder *decoder, const char *key, struct scaler *scaler)
+{
+    const struct json *spec = read_mapping(decoder, decoder->document, "spec");
+    const struct json *reference = read_mapping(decoder, spec, key);
+    const char *kind = json_string(json_get(reference, "kind"));
+    scaler->target_kind =
+        kind ? kind_named(json_string(json_get(reference, "apiVersion")), kind) : KIND_DEPLOYMENT;
+    scaler->target = read_text(decoder, reference, "name");
+    return spec;
+}
+
+void read_pod_autoscaler(struct decoder *decoder, void *object)
+{
+    struct scaler *scaler = object;
+    scaler->minimum = read_count(decoder, read_target(decoder, "scaleTargetRef", scaler), "minReplicas", 1);
+}
+
+void read_scaled_object(struct decoder *decoder, void *object)
+{
+    struct scaler *scaler = object;
+    const struct json *document = decoder->document, *spec = read_target(decoder, "scaleTargetRef", scaler);
+    bool paused =
+        read_annotation(decoder, document, "autoscaling.keda.sh/paused-replicas") ||
+        text_equal(read_annotation(decoder, document, "autoscaling.keda.sh/paused"), "true") ||
+        text_equal(read_annotation(decoder, document, "autoscaling.keda.sh/paused-scale-out"), "true");
+    /* With an idle count, the minimum holds only while a trigger is active. */
+    if (!paused && !json_get(spec, "idleReplicaCount"))
+        scaler->minimum = read_count(decoder, spec, "minReplicaCount", 0);
+}
+
+void read_argo_rollout(struct decoder *decoder, void *object)
+{
+    read_target(decoder, "workloadRef", object);
+}
