@@ -72,7 +72,7 @@ void add_supply_reasons(struct evaluation *evaluation, const struct scenario *sc
     if (finding->forecast == FORECAST_COMPLETES)
         return;
     if (finding->verdict == VERDICT_STALLS && supply_may_be_hidden(scenario->supply))
-APPEND(arena, finding->reason_data, REMARK(NO_AUTOSCALER, ));
+        APPEND(arena, finding->reason_data, REMARK(NO_AUTOSCALER, ));
     offer_vector offers = judged_offers(evaluation, scenario);
     size_t added = 0;
     for (enum obstacle_type type = COUNT_OF(OBSTACLE_REMARKS) - 1; type > OBSTACLE_NONE; type--)

@@ -14,6 +14,9 @@ enum { MOST_QUESTIONS = 500, MOST_FAILURES_IN_A_ROW = 3, MOST_NAMED = 3 };
 void dry_runs_add(struct dry_runs *runs, const struct evidence *evidence,
                   const struct release_contents *release, struct change change, const struct json *workload)
 {
+    /* A DaemonSet's pods differ from node to node, so no one pod stands for them. */
+    if (traits_of(change.desired)->per_node)
+        return;
     APPEND(runs->arena, runs->inquiries, {pod_question_of(evidence, release, change, runs->arena), workload});
 }
 

@@ -14,13 +14,14 @@ FITTING = {name for name, verdict in BEFORE.items() if verdict == "fits"}
 # Which of those verdicts become at-risk without the right to read a resource.
 NEEDED_BY = {
     "namespaces": set(), "jobs": set(), "cronjobs": set(), "storageclasses": set(), "csidrivers": set(),
-    "csinodes": set(), "csistoragecapacities": set(), "volumeattachments": set(),
+    
     "resourcequotas": FITTING, "limitranges": FITTING, "replicasets": set(BEFORE) - {"db"},
     "controllerrevisions": {"db"}, "persistentvolumeclaims": {"volume"}, "persistentvolumes": {"volume"},
     "runtimeclasses": {"sandboxed"}, "priorityclasses": {"ranked", "stuck"}, "configmaps": {"stuck"},
 }
 # An install of the first release lacks these rights, and must not notice with ordinary workloads.
-ADDED_LATER = {"daemonsets", "horizontalpodautoscalers", "serviceaccounts", "deviceclasses"}
+ADDED_LATER = {"daemonsets", "horizontalpodautoscalers", "serviceaccounts", "deviceclasses", "csinodes",
+               "csistoragecapacities", "volumeattachments"}
 # Without these a scan has nothing to judge.
 INDISPENSABLE = {"nodes", "pods", "deployments", "statefulsets"}
 

@@ -24,14 +24,17 @@ static const struct json *config_map(struct arena *arena, text_list parts)
 
 static void check_offers(const struct cluster *cluster, struct arena *arena)
 {
-    const struct autoscaler_status *status = cluster_find(cluster, KIND_AUTOSCALER_STATUS, STORE_DEFAULT_NS, KINDS[KIND_AUTOSCALER_STATUS].only_name);
+    const struct autoscaler_status *status = cluster_find(cluster, KIND_AUTOSCALER_STATUS, STORE_DEFAULT_NS,
+                                                          KINDS[KIND_AUTOSCALER_STATUS].only_name);
     FOR_EACH (group, status->groups)
         REQUIRE(*group->name && group->max_size >= 0 && group->target >= 0 && group->registered >= 0);
     struct evidence evidence = {cluster, .now_ms = FUZZ_NOW_MS};
-    struct supply_rules rules = {.autoscaled_nodes = &(struct selector){0}, .expected = &(struct expected_nodes){0}};
+    struct supply_rules rules = {.autoscaled_nodes = &(struct selector){0},
+                                 .expected = &(struct expected_nodes){0}};
     struct pod_spec spec = {.request.core = {[RESOURCE_CPU] = 500, [RESOURCE_PODS] = 1}};
     struct supply *supply = supply_find(&evidence, rules, arena);
-    offer_vector offers = supply_offers(supply, &(struct demand){&spec, .pods = 3, .at_once = 3}, OUTLOOK_LIKELY, arena);
+    offer_vector offers =
+        supply_offers(supply, &(struct demand){&spec, .pods = 3, .at_once = 3}, OUTLOOK_LIKELY, arena);
     bool possible = false;
     FOR_EACH (offer, offers) {
         REQUIRE(offer->pods[OUTLOOK_LIKELY] >= 0 && *source_state(offer->source, arena));
@@ -44,11 +47,13 @@ static void check_offers(const struct cluster *cluster, struct arena *arena)
 void fuzz_one(const char *input, size_t length, struct arena *arena)
 {
     (void)length;
-    static const char NODE[] = "{\"metadata\":{\"name\":\"small-1\"},\"status\":{\"allocatable\":{\"cpu\":\"2\",\"pods\":\"9\"}}}";
+    static const char NODE[] =
+        "{\"metadata\":{\"name\":\"small-1\"},\"status\":{\"allocatable\":{\"cpu\":\"2\",\"pods\":\"9\"}}}";
     struct error error;
     struct store *store = store_new();
     REQUIRE(store && store_put(store, KIND_NODE, fuzz_json(arena, NODE), arena, &error) == STORE_OK);
-    REQUIRE(store_put(store, KIND_AUTOSCALER_STATUS, config_map(arena, fuzz_parts(arena, input)), arena, &error) == STORE_OK);
+    REQUIRE(store_put(store, KIND_AUTOSCALER_STATUS, config_map(arena, fuzz_parts(arena, input)), arena,
+                      &error) == STORE_OK);
     check_offers(store_read(store), arena);
     store_release(store);
     store_free(store);

@@ -196,6 +196,8 @@
     X(DAEMON_ROOM, DAEMON_ROOM, "it competes for room with a DaemonSet that is changing")                    \
     X(DAEMON_RULES, DAEMON_ROOM,                                                                             \
       "a host port or a placement rule ties its pods to those of DaemonSet {name}, which changes with it")   \
+    X(DAEMON_SUPPLIES, DAEMON_ROOM,                                                                          \
+      "no node suits it now, and it finishes only if the new DaemonSet {name} changes that")                 \
     X(DAEMON_SET_UNREAD, MISSING_OBJECT,                                                                     \
       "it has pods already, but the evidence has no DaemonSets to tell which of them it would replace")      \
     X(DISPLACES, DISPLACES_PODS,                                                                             \

@@ -1,5 +1,6 @@
 #include "policy/headroom/release/daemon_sets.h"
 
+#include "policy/headroom/explain/diagnosis.h"
 #include "policy/scheduling/daemon_set.h"
 
 void release_add_daemon_set(struct release_evaluation *release, struct change change)
@@ -39,16 +40,31 @@ static bool may_be_upset(const struct evidence *evidence, const struct finding *
            repels_anywhere(evidence, daemon, &own);
 }
 
+/* A new daemon may be a device plugin, or label nodes, or be the network that makes them Ready. */
+static bool may_be_supplied(const struct finding *finding, struct change daemon_set)
+{
+    enum cause cause =
+        finding->verdict == VERDICT_STALLS && finding->stall ? finding->stall->cause : CAUSE_NONE;
+    return !daemon_set.current && (cause == CAUSE_INSUFFICIENT_EXTENDED || cause == CAUSE_NODE_AFFINITY ||
+                                   cause == CAUSE_TAINT || cause == CAUSE_NODE_NOT_READY);
+}
+
 void check_rules_with_daemon_sets(const struct release_evaluation *release, struct finding *finding)
 {
     if (finding->new_pods == 0 || finding->verdict == VERDICT_UNKNOWN)
         return;
     FOR_EACH (demand, release->evaluation.daemon_sets) {
         const struct object *set = &(*demand)->change.desired->object;
-        if ((*demand)->starts == 0 || same_object(set, &finding->workload->object) ||
-            !may_be_upset(release->evaluation.evidence, finding, &(*demand)->pod_class))
+        if ((*demand)->starts == 0 || same_object(set, &finding->workload->object))
             continue;
-        finding_put_at_risk(finding, REMARK(DAEMON_RULES, .name = set->name), release->arena);
+        bool supplied = may_be_supplied(finding, (*demand)->change);
+        if (!supplied && !may_be_upset(release->evaluation.evidence, finding, &(*demand)->pod_class))
+            continue;
+        finding_put_at_risk(finding,
+                            supplied ? REMARK(DAEMON_SUPPLIES, .name = set->name)
+                                     : REMARK(DAEMON_RULES, .name = set->name),
+                            release->arena);
+
         return;
     }
 }

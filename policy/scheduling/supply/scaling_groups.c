@@ -102,7 +102,8 @@ static void add_status(struct supply *supply, const struct autoscaler_status *st
                        struct arena *arena)
 {
     int64_t now_ms = supply->evidence->now_ms, age_ms = status->updated_ms ? now_ms - status->updated_ms : 0;
-    if (status_is_abandoned(status, now_ms) || (supply->rules.status && !same_object(supply->rules.status, &status->object)))
+    if (status_is_abandoned(status, now_ms) ||
+        (supply->rules.status && !same_object(supply->rules.status, &status->object)))
         return;
     if (age_ms > STALE_AFTER_MS) {
         found->stale_for_ms = age_ms;

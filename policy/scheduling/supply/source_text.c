@@ -27,7 +27,6 @@ const char *source_title(const struct node_source *source, struct arena *arena)
                         : NULL;
 }
 
-
 static const char *pool_state(const struct node_source *source, struct arena *arena)
 {
     const struct node_pool *pool = source->pool;
@@ -37,9 +36,13 @@ static const char *pool_state(const struct node_source *source, struct arena *ar
         return arena_printf(arena, "static at %" PRId32 " node%s", pool->replicas, plural(pool->replicas));
     text_vector limits = {0};
     FOR_EACH (limit, pool->limits)
-        APPEND(arena, limits, arena_printf(arena, "%s of %s %s",
-            quantity_format(arena, limit->name, quantity_units(limit->name, resource_value(pool->used, limit->name))),
-            quantity_format(arena, limit->name, quantity_units(limit->name, limit->value)), limit->name));
+        APPEND(arena, limits,
+               arena_printf(
+                   arena, "%s of %s %s",
+                   quantity_format(arena, limit->name,
+                                   quantity_units(limit->name, resource_value(pool->used, limit->name))),
+                   quantity_format(arena, limit->name, quantity_units(limit->name, limit->value)),
+                   limit->name));
     return limits.count ? arena_join(arena, text_list_of(limits), ", ") : "no limit";
 }
 
@@ -48,8 +51,11 @@ const char *source_state(const struct node_source *source, struct arena *arena)
     if (source->pool)
         return pool_state(source, arena);
     if (source->group)
-        return arena_printf(arena, "%" PRId32 " of %" PRId32 " nodes%s", source->group->target, source->group->max_size,
-                            source->obstacle.type == OBSTACLE_BACKOFF ? ", backing off" : source->obstacle.type ? ", unhealthy" : "");
+        return arena_printf(arena, "%" PRId32 " of %" PRId32 " nodes%s", source->group->target,
+                            source->group->max_size,
+                            source->obstacle.type == OBSTACLE_BACKOFF ? ", backing off"
+                            : source->obstacle.type                   ? ", unhealthy"
+                                                                      : "");
     if (source->obstacle.type == OBSTACLE_STALE)
         return arena_printf(arena, "its status is %s old", duration_format(source->obstacle.amount).text);
     if (source->type == SOURCE_UNREADABLE_POOLS || source->type == SOURCE_UNREADABLE_STATUS)
@@ -71,11 +77,14 @@ const char *supply_summary(const struct supply *supply, struct arena *arena)
         if (parts.count == MOST_NAMED)
             more++;
         else
-            APPEND(arena, parts, arena_printf(arena, "%s (%s)", title ? title : source_actor(source), source_state(source, arena)));
+            APPEND(arena, parts,
+                   arena_printf(arena, "%s (%s)", title ? title : source_actor(source),
+                                source_state(source, arena)));
     }
     if (more)
         APPEND(arena, parts, arena_printf(arena, "and %" PRId64 " more (see `berth status`)", more));
     if (parts.count)
         return arena_join(arena, text_list_of(parts), "; ");
-    return supply_may_be_hidden(supply) ? "none found; if one adds nodes here, set headroom.autoscaledNodes" : NULL;
+    return supply_may_be_hidden(supply) ? "none found; if one adds nodes here, set headroom.autoscaledNodes"
+                                        : NULL;
 }

@@ -15,7 +15,8 @@ KINDS = {f"{kind.lower()}s".replace("sss", "sses").replace("tys", "ties"): kind 
     "Namespace", "Node", "Pod", "Deployment", "StatefulSet", "Job", "ReplicaSet", "ControllerRevision",
     "ResourceQuota", "LimitRange", "PriorityClass", "RuntimeClass", "PersistentVolumeClaim",
     "PersistentVolume", "StorageClass", "CSIDriver", "CronJob", "ConfigMap", "DaemonSet", "ServiceAccount",
-    "CSINode", "CSIStorageCapacity", "VolumeAttachment", "DeviceClass", "PodDisruptionBudget")}
+    "CSINode", "CSIStorageCapacity", "VolumeAttachment", "DeviceClass", "PodDisruptionBudget",
+    "HorizontalPodAutoscaler")}
 LONGEST_HANG_SECONDS = 120
 
 

@@ -6,7 +6,9 @@
 static const struct autoscaler_status *status_of(const char *quoted, const char *updated)
 {
     const char *text = arena_printf(decoding_arena(),
-        "kind: ConfigMap\nmetadata: {name: x, annotations: {" STATUS_UPDATED_KEY ": '%s'}}\ndata: {status: \"%s\"}", updated, quoted);
+                                    "kind: ConfigMap\nmetadata: {name: x, annotations: {" STATUS_UPDATED_KEY
+                                    ": '%s'}}\ndata: {status: \"%s\"}",
+                                    updated, quoted);
     struct error error;
     const struct json *document = yaml_object(text);
     assert_int_equal(decode_kind(document), KIND_AUTOSCALER_STATUS);
@@ -21,13 +23,18 @@ static void both_formats_give_the_same_groups(void **state)
     static const char *const TEXTS[] = {
         "clusterWide: {health: {status: Unhealthy}}\\nnodeGroups:\\n"
         "- {name: a, health: {status: Healthy, cloudProviderTarget: 7, maxSize: 9, lastProbeTime: null,\\n"
-        "   nodeCounts: {longUnregistered: 1, registered: {total: 5, notStarted: 2}}}, scaleUp: {status: Backoff}}\\n"
+        "   nodeCounts: {longUnregistered: 1, registered: {total: 5, notStarted: 2}}}, scaleUp: {status: "
+        "Backoff}}\\n"
         "- {name: b, health: {status: Unhealthy, maxSize: 0}}\\n",
-        "Cluster-autoscaler status at 2027-01-05:\\nCluster-wide:\\n  Health:      Unhealthy (ready=1 registered=9)\\n\\n"
-        "NodeGroups:\\n  Name:        a\\n  Health:      Healthy (ready=3 unready=0 (resourceUnready=0) longNotStarted=8 "
+        "Cluster-autoscaler status at 2027-01-05:\\nCluster-wide:\\n  Health:      Unhealthy (ready=1 "
+        "registered=9)\\n\\n"
+        "NodeGroups:\\n  Name:        a\\n  Health:      Healthy (ready=3 unready=0 (resourceUnready=0) "
+        "longNotStarted=8 "
         "notStarted=2 longUnregistered=1 registered=5 cloudProviderTarget=7 (minSize=0, maxSize=9))\\n"
-        "               LastProbeTime: 2027-01-05\\n  ScaleUp:     Backoff (ready=3 cloudProviderTarget=7)\\n\\n"
-        "  Name:        b\\n  Health:      Unhealthy (ready=0 cloudProviderTarget=0 (minSize=0, maxSize=0))\\n",
+        "               LastProbeTime: 2027-01-05\\n  ScaleUp:     Backoff (ready=3 "
+        "cloudProviderTarget=7)\\n\\n"
+        "  Name:        b\\n  Health:      Unhealthy (ready=0 cloudProviderTarget=0 (minSize=0, "
+        "maxSize=0))\\n",
     };
     for (size_t i = 0; i < ROWS(TEXTS); i++) {
         const struct autoscaler_status *status = status_of(TEXTS[i], "1970-01-01 02:00:01.5 +0100 CET");
@@ -43,7 +50,12 @@ static void both_formats_give_the_same_groups(void **state)
 static void a_malformed_status_has_no_groups(void **state)
 {
     (void)state;
-    static const char *const TEXTS[] = {"", "[", "words", "nodeGroups: 3", "nodeGroups: [{name: a}]",
+    static const char *const TEXTS[] = {
+        "",
+        "[",
+        "words",
+        "nodeGroups: 3",
+        "nodeGroups: [{name: a}]",
         "nodeGroups: [{name: a, health: {maxSize: 1}}, {name: b, health: {maxSize: -1}}]",
         "Cluster-wide:\\nName: a\\nHealth: Healthy (minSize=0, maxSize=many)"};
     for (size_t i = 0; i < ROWS(TEXTS); i++) {
@@ -55,21 +67,27 @@ static void a_malformed_status_has_no_groups(void **state)
 static void a_pool_is_read(void **state)
 {
     (void)state;
-    const struct node_pool *pool = decoded("NodePool",
-        "spec: {weight: 5, replicas: 0, disruption: {consolidateAfter: Never}, template: {spec: {expireAfter: 2h, "
+    const struct node_pool *pool = decoded(
+        "NodePool",
+        "spec: {weight: 5, replicas: 0, disruption: {consolidateAfter: Never}, template: {spec: "
+        "{expireAfter: 2h, "
         "nodeClassRef: {group: cloud.example, kind: NodeClass, name: main}, startupTaints: [{key: k}], "
-        "requirements: [{key: cores, operator: Lte, values: ['8']}, {key: family, operator: Exists, minValues: 2}]}}}, "
+        "requirements: [{key: cores, operator: Lte, values: ['8']}, {key: family, operator: Exists, "
+        "minValues: 2}]}}}, "
         "status: {conditions: [{type: Ready, status: 'False'}]}");
     assert_string_equal(selector_text(&pool->requirements), "cores Lt 9; family Exists");
     assert_string_equal(label_value(pool->labels, "cloud.example/nodeclass"), "main");
-    assert_true(pool->weight == 5 && pool->is_static && pool->never_consolidates && pool->not_ready && !pool->malformed);
-    assert_true(pool->expire_after_ms == 2 * HOUR_MS && pool->startup_taints.count == 1 && pool->least_values.items[0].count == 2);
+    assert_true(pool->weight == 5 && pool->is_static && pool->never_consolidates && pool->not_ready &&
+                !pool->malformed);
+    assert_true(pool->expire_after_ms == 2 * HOUR_MS && pool->startup_taints.count == 1 &&
+                pool->least_values.items[0].count == 2);
 }
 
 static void a_malformed_pool_is_kept_as_such(void **state)
 {
     (void)state;
-    static const char *const SPECS[] = {"spec: {}", "spec: {limits: {cpu: lots}, template: {}}",
+    static const char *const SPECS[] = {
+        "spec: {}", "spec: {limits: {cpu: lots}, template: {}}",
         "spec: {template: {spec: {requirements: [{key: k, operator: Near, values: [a]}]}}}",
         "spec: {template: {spec: {requirements: [{key: k, operator: Gte, values: [a]}]}}}",
         "spec: {template: {spec: {requirements: [{key: k}]}}}"};
@@ -79,11 +97,12 @@ static void a_malformed_pool_is_kept_as_such(void **state)
 
 int main(void)
 {
-const struct CMUnitTest tests[] = {cmocka_unit_test(both_formats_give_the_same_groups),
-cmocka_unit_test(a_malformed_status_has_no_groups),
-cmocka_unit_test(a_pool_is_read),
-cmocka_unit_test(a_malformed_pool_is_kept_as_such),
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(both_formats_give_the_same_groups),
+        cmocka_unit_test(a_malformed_status_has_no_groups),
+        cmocka_unit_test(a_pool_is_read),
+        cmocka_unit_test(a_malformed_pool_is_kept_as_such),
 
-};
-return cmocka_run_group_tests(tests, NULL, NULL);
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

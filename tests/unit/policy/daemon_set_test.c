@@ -170,6 +170,23 @@ TEST(in_a_release_the_room_that_it_frees_prevents_a_refusal)
     assert_string_equal(outcome_beside_agent(api, revised(agent, asking("cpu=100m"))), "at-risk daemon-room");
 }
 
+TEST(a_new_daemon_may_bring_the_device_that_its_release_needs)
+{
+    add_nodes(1, "cpu=1");
+    struct workload *api = manifest(KIND_DEPLOYMENT, "api", 1, asking("example.com/gpu=1"));
+    assert_string_equal(outcome_beside_agent(api, new_agent("cpu=1m")), "at-risk daemon-room");
+    assert_string_equal(outcome_beside_agent(api, running_agent("cpu=1m", "n1")),
+                        "stalls insufficient-extended");
+}
+
+TEST(a_node_that_is_starting_may_yet_show_its_device)
+{
+    add_nodes(1, "cpu=1");
+    assert_int_equal(judged(new_agent("example.com/gpu=1")).verdict, VERDICT_STALLS);
+    given.nodes.items[0]->metadata.labels = labels("karpenter.sh/registered=true");
+    assert_int_equal(judged(new_agent("example.com/gpu=1")).verdict, VERDICT_AT_RISK);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +198,9 @@ int main(void)
         POLICY_TEST(victims_count_only_if_a_controller_would_wait_for_a_node),
         POLICY_TEST(in_a_release_its_pods_take_room_from_the_others),
         POLICY_TEST(in_a_release_the_room_that_it_frees_prevents_a_refusal),
+        POLICY_TEST(a_new_daemon_may_bring_the_device_that_its_release_needs),
+        POLICY_TEST(a_node_that_is_starting_may_yet_show_its_device),
+
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -171,7 +171,10 @@ static bool may_be_gone(struct daemon_pass *pass, const struct node *node)
         leaving |= text_equal(taint->key, "ToBeDeletedByClusterAutoscaler") ||
                    text_equal(taint->key, "karpenter.sh/disrupted");
     }
-    return (leaving && pass->luck == LUCK_BEST) ||
+    /* A node that Karpenter is still starting has yet to show its devices. */
+    bool starting = label_value(node->metadata.labels, "karpenter.sh/registered") &&
+                    !label_value(node->metadata.labels, "karpenter.sh/initialized");
+    return ((leaving || starting) && pass->luck == LUCK_BEST) ||
            (!node->ready && assuming(&pass->sim->assumptions, ASSUME_NODES_RECOVER));
 }
 
