@@ -182,7 +182,9 @@ def test_a_stall_that_only_an_injected_sidecar_causes_is_at_risk(cluster, mutate
     shop.deploy_api(cluster, free_millicores=170)  # 120m once the sidecar runs
     assert verdict(cluster, api_with(cpu="70m")) == "fits"
     assert verdict(cluster, api_with(cpu="121m")) == "stalls"
-    assert_at_risk(cluster, shop.api(2), "sidecar")
+    assert_at_risk(cluster, shop.api(2), "sidecar", "--pod-dry-run=false")
+    assert verdict(cluster, shop.api(2)) == "stalls"  # the dry run shows the sidecar
+
     cluster.api.replace(shop.api(2))
     assert "Insufficient cpu" in cluster.wait_unschedulable(app="api")
 
