@@ -7,6 +7,7 @@ exempt:
 dryRunUsers: []
 headroom:
   cpuMargin: 50m
+  podDryRun: null  # on for berth check only
   autoscaledNodes: ""
   autoscalerStatus: ""
   fixedNodes: false
