@@ -126,6 +126,9 @@ class Cluster:
             "pods": Collection("Pod", self.pods, self.pod),
             "deployments": Collection("Deployment", len(self.workloads), self.deployment),
             "replicasets": Collection("ReplicaSet", len(self.workloads) * VERSIONS, self._replica_set),
+            "serviceaccounts": self._plain("ServiceAccount", len(self.workloads), lambda n: {
+                "kind": "ServiceAccount", "apiVersion": "v1", "metadata": {
+                    "namespace": self.workloads[n].ns, "name": self.workloads[n].name, "uid": uid(20, n)}}),
             "resourcequotas": self._plain("ResourceQuota", spaces // LIMITED, self._quota),
             "limitranges": self._plain("LimitRange", spaces // LIMITED,
                                        lambda n: shapes.limit_range(f"team-{n * LIMITED}", uid(7, n))),

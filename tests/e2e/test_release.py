@@ -275,7 +275,11 @@ def test_surges_that_take_turns_get_a_note_and_finish(helm4):
 def test_a_post_hook_meets_the_rolled_out_release(helm4):
     api = app("api", "800m")
     assert helm4.check(api, hook("job", "pre-install", "300m"))["verdict"] == "fits"
-    assert verdicts(helm4.check(api, hook("job", "post-install", "300m"))) == {"api": "fits", "job": "stalls"}
+    after = hook("job", "post-install", "300m")
+    assert verdicts(helm4.check(api, after, helm_flags=["--wait"])) == {"api": "fits", "job": "stalls"}
+    # Without --wait it may get the room first.
+    assert verdicts(helm4.check(api, after)) == {"api": "fits", "job": "at-risk"}
+
 
 
 def test_the_release_brings_its_own_quota(helm4):
