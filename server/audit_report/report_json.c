@@ -100,18 +100,14 @@ static void write_listing(struct writer *writer, const char *key, const struct l
     write_array_end(writer);
 }
 
+static const char *const RESULTS[RESULT_COUNT] = {"completed", "stalled", "failed", "superseded",
+                                                  "noOutcome"};
+
 static void write_score(struct writer *writer, const struct score *score)
 {
-    static const char *const RESULTS[RESULT_COUNT] = {"completed", "stalled", "failed", "superseded",
-                                                      "noOutcome"};
     for (enum prediction prediction = 0; prediction < PREDICTION_COUNT; prediction++)
         write_counts(writer, prediction_name(prediction), (text_list){RESULTS, RESULT_COUNT},
                      score->counts[prediction]);
-    write_object(writer, "forecasts");
-    for (enum forecast forecast = FORECAST_COMPLETES; forecast <= FORECAST_STALLS; forecast++)
-        write_counts(writer, forecast_name(forecast), (text_list){RESULTS, RESULT_COUNT},
-                     score->forecasts[forecast]);
-    write_object_end(writer);
     write_integer(writer, "refused", score->refused);
     write_integer(writer, "goodRollouts", score->good_rollouts);
 }
@@ -122,6 +118,11 @@ static void write_scorecard(struct writer *writer, const struct audit_summary *s
     write_integer(writer, "goodRolloutsNeeded", GOOD_ROLLOUTS_NEEDED);
     write_optional_string(writer, "forecastSummary",
                           score_explain_forecasts(&summary->total, summary->arena));
+    write_object(writer, "forecasts");
+    for (enum forecast forecast = FORECAST_COMPLETES; forecast <= FORECAST_STALLS; forecast++)
+        write_counts(writer, forecast_name(forecast), (text_list){RESULTS, RESULT_COUNT},
+                     summary->total.forecasts[forecast]);
+    write_object_end(writer);
     write_object(writer, "total");
     write_score(writer, &summary->total);
     write_object_end(writer);

@@ -32,7 +32,9 @@ def release(cluster: Cluster) -> Batch:
         spec["replicas"] = spec["replicas"] if number < len(live) else 1
         spec["template"] = shapes.template(name, str(VERSIONS), f"{workload.millicores}m",
                                            placement(workload.placement, name))
-        items += [objects.manifest("apps/v1", "Deployment", name, spec=spec),
+        items += [objects.manifest("v1", "ServiceAccount", name),
+                  objects.manifest("apps/v1", "Deployment", name, spec=spec),
+
                   objects.manifest("v1", "Service", name, spec={"ports": [{"port": 80}]}),
                   objects.manifest("v1", "Secret", name, stringData={"key": name * 50})]
     hooks = [objects.job(namespace=NAMESPACE, annotations={"helm.sh/hook": "pre-upgrade"})]

@@ -193,7 +193,7 @@ def test_forecasts_are_scored_apart_from_proofs(source):
     lines = [line for number, (verdict, forecast, ending) in enumerate(played)
              for line in (source(review(0, f"app-{number}", verdict=verdict, forecast=forecast)),
                           outcome(9, ending, f"app-{number}"))]
-    forecasts = audit("-", stdin=as_text(lines))["scorecard"]["total"]["forecasts"]
+    forecasts = audit("-", stdin=as_text(lines))["scorecard"]["forecasts"]
     assert [(each["completed"], each["stalled"]) for each in forecasts.values()] == [(3, 1), (0, 1)]
     text = " ".join(run_berth("audit", "-", stdin=as_text(lines)).stdout.split())
     assert "3 of 4 that would probably finish did, and 1 of 1 that would probably stall did" in text

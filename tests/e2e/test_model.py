@@ -58,7 +58,7 @@ def test_templates_that_make_only_invalid_pods(cluster):
         rows[name] = None, expected, "controller-revision-hash", "63"
         changes[name] = objects.stateful_set(name)
     for name, (_, expected, words, _) in rows.items():
-        found, said = judge(cluster, changes[name])
+        found, said = judge(cluster, changes[name], "--pod-dry-run=false")
         assert found == expected and words in said, (name, found, said)
     cluster.create(*changes.values())
     for name, (*_, refusal) in rows.items():
