@@ -2,6 +2,7 @@
 import base64
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -91,7 +92,9 @@ def memory_of(pid):
             # A sanitizer's shadow is far larger than anything that Berth maps.
             if line.split()[1].startswith("rw") and end - start <= 64 << 20:
                 memory.seek(start)
-                yield memory.read(end - start)
+                with suppress(OSError):  # unmapped since, as when a connection's thread ends
+                    yield memory.read(end - start)
+
 
 
 def test_values_and_secrets_do_not_stay_in_memory(saved):

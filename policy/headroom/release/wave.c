@@ -90,7 +90,7 @@ static int64_t next_share(const struct release_evaluation *release, size_t done,
 {
     enum { THOROUGH = 3, STEPS_TO_SET_UP = 600 };
     int64_t steps =
-        steps_left(release) / (int64_t)(done < THOROUGH && waiting > THOROUGH ? THOROUGH : waiting);
+        steps_left(release) / max64(1, (int64_t)(done < THOROUGH && waiting > THOROUGH ? THOROUGH : waiting));
     return steps > STEPS_TO_SET_UP * (int64_t)release->changes.count ? steps : 0;
 }
 

@@ -154,8 +154,8 @@ TEST(new_nodes_pass_the_filters_that_count_pods)
 
 TEST(a_volume_needs_a_node_in_its_zone)
 {
-    struct workload *db = crowded(1, "cpu=1", &spec);
-    db = manifest(KIND_STATEFUL_SET, "db", 1, spec);
+    crowded(1, "cpu=1", &spec);
+    struct workload *db = manifest(KIND_STATEFUL_SET, "db", 1, spec);
     EXTEND(db->claim_templates, {.name = "data"});
     add_claim("data-db-0", (struct access_modes){.once = true}, ZONE "=west");
     struct node_pool *pool = add_pool("general", ZONE " in (east,west)");

@@ -44,21 +44,22 @@ TEST(budgets_follow_the_disruption_controller)
     static const struct {
         enum budget_rule rule;
         struct pod_count count;
-        const char *unready; /* api-0 is on the drained node */
         bool always_evicts;
+        const char *unready; /* api-0 is on the drained node */
+
         const char *expected;
     } ROWS[] = {
-        {BUDGET_MIN_AVAILABLE, {2, false}, NULL, false, "fits"},
-        {BUDGET_MIN_AVAILABLE, {3, false}, NULL, false, "stalls disruption-budget"},
-        {BUDGET_MIN_AVAILABLE, {66, true}, NULL, false, "fits"},
-        {BUDGET_MIN_AVAILABLE, {67, true}, NULL, false, "stalls disruption-budget"},
-        {BUDGET_MAX_UNAVAILABLE, {1, true}, NULL, false, "fits"},
-        {BUDGET_MAX_UNAVAILABLE, {0, false}, NULL, false, "stalls disruption-budget"},
-        {BUDGET_NO_RULE, {0, false}, NULL, false, "stalls disruption-budget"},
-        {BUDGET_MAX_UNAVAILABLE, {1, false}, "api-1", false, "at-risk disruption-budget"},
-        {BUDGET_MAX_UNAVAILABLE, {1, false}, "api-0", false, "fits"},
-        {BUDGET_MIN_AVAILABLE, {3, false}, "api-0", false, "at-risk disruption-budget"},
-        {BUDGET_MIN_AVAILABLE, {3, false}, "api-0", true, "fits"},
+        {BUDGET_MIN_AVAILABLE, {2, false}, false, NULL, "fits"},
+        {BUDGET_MIN_AVAILABLE, {3, false}, false, NULL, "stalls disruption-budget"},
+        {BUDGET_MIN_AVAILABLE, {66, true}, false, NULL, "fits"},
+        {BUDGET_MIN_AVAILABLE, {67, true}, false, NULL, "stalls disruption-budget"},
+        {BUDGET_MAX_UNAVAILABLE, {1, true}, false, NULL, "fits"},
+        {BUDGET_MAX_UNAVAILABLE, {0, false}, false, NULL, "stalls disruption-budget"},
+        {BUDGET_NO_RULE, {0, false}, false, NULL, "stalls disruption-budget"},
+        {BUDGET_MAX_UNAVAILABLE, {1, false}, false, "api-1", "at-risk disruption-budget"},
+        {BUDGET_MAX_UNAVAILABLE, {1, false}, false, "api-0", "fits"},
+        {BUDGET_MIN_AVAILABLE, {3, false}, false, "api-0", "at-risk disruption-budget"},
+        {BUDGET_MIN_AVAILABLE, {3, false}, true, "api-0", "fits"},
     };
     for (size_t i = 0; i < COUNT_OF(ROWS); i++) {
         start_over();
