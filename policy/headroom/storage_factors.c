@@ -126,7 +126,7 @@ static bool may_land_apart(struct storage_check *check, const struct pod_claim *
     struct volume_topology topology = {0};
     topology_add_claim(&topology, &check->view, claim, &none);
     FOR_EACH (state, check->evidence->cluster->nodes)
-        if (!text_equal((*state)->name, user->node_name) && topology_allows(&topology, (*state)->node) &&
+        if (strcmp((*state)->name, user->node_name) != 0 && topology_allows(&topology, (*state)->node) &&
             first_failed_filter(&(struct filter_input){spec, (*state)->node, &none, NULL}) == FILTERS_PASSED)
             return true;
     return false;

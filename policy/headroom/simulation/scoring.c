@@ -40,8 +40,11 @@ static int64_t resource_score(const struct move *bind)
 static double domain_weight(size_t domains)
 {
     double weight = 0, rest = (double)domains + 2;
-    for (; rest > 1.2; rest /= 1.2)
+    while (rest > 1.2) {
+        rest /= 1.2;
         weight += 0.18232;
+    }
+
     return weight + 2 * (rest - 1) / (rest + 1);
 }
 

@@ -202,7 +202,8 @@ static void a_request_is_refused_only_if_it_waited_and_would_undo_a_later_one(vo
         struct client client = CASES[row].waiter;
         review(&world, client, START_MS, 10000);
         for (int i = 0; i < 2 && CASES[row].later[i].asks[0]; i++) {
-            assert_false(review(&world, CASES[row].later[i], START_MS + 2000 * (i + 1), 0).superseded);
+            assert_false(
+                review(&world, CASES[row].later[i], START_MS + 2 * SECOND_MS * (i + 1), 0).superseded);
             store(&world, CASES[row].later[i]);
         }
         memcpy(client.asks, CASES[row].comes, FIELDS);

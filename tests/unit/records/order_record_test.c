@@ -61,7 +61,7 @@ static void the_fullest_record_fits_in_an_annotation(void **state)
         APPEND(&arena, writes, write);
     CLEANUP(buffer_free) struct buffer written = {0};
     order_record_write(&written, &writes);
-    assert_true(strlen(buffer_text(&written)) < 250 * 1024);
+    assert_true(strlen(buffer_text(&written)) < (size_t)250 * 1024);
     assert_int_equal(order_record_read(buffer_text(&written), &writes, &arena), RECORD_READ);
     assert_int_equal(writes.count, ORDER_MOST_WRITES);
     assert_int_equal(writes.items[0].edits.count, ORDER_MOST_EDITS);

@@ -44,9 +44,9 @@ static void note_shortages(struct daemon_pass *pass, const struct node_state *st
 void daemon_note_blocked_node(struct daemon_pass *pass, const struct node_state *state, enum filter filter)
 {
     pass->stall->fit_error.failed[filter]++;
-    name_node(&pass->stall->daemons, state);
     if (filter == FILTER_NODE_RESOURCES_FIT)
         note_shortages(pass, state);
+    name_node(&pass->stall->daemons, state);
 }
 
 /*
