@@ -4,12 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "policy/model/kind.h"
 #include "server/base/clock.h"
 #include "server/base/metrics.h"
 #include "server/document/stream.h"
 #include "server/kube/account.h"
 #include "server/kube/transfer.h"
-#include "policy/model/kind.h"
 
 /* A plugin may wait for a person to sign in. */
 #define DEFAULT_TIMEOUT_MS MINUTE_MS

@@ -18,7 +18,7 @@ from .cluster import Cluster, Collection, compact
 EMPTY_KINDS = {
     "horizontalpodautoscalers": "HorizontalPodAutoscaler", "scaledobjects": "ScaledObject",
     "rollouts": "Rollout",
-     "daemonsets": "DaemonSet", "deviceclasses": "DeviceClass",
+    "daemonsets": "DaemonSet", "deviceclasses": "DeviceClass",
     "statefulsets": "StatefulSet", "jobs": "Job", "cronjobs": "CronJob", "configmaps": "ConfigMap",
     "controllerrevisions": "ControllerRevision", "runtimeclasses": "RuntimeClass", "leases": "Lease",
     "poddisruptionbudgets": "PodDisruptionBudget",

@@ -14,7 +14,6 @@ FITTING = {name for name, verdict in BEFORE.items() if verdict == "fits"}
 # Which of those verdicts become at-risk without the right to read a resource.
 NEEDED_BY = {
     "namespaces": set(), "jobs": set(), "cronjobs": set(), "storageclasses": set(), "csidrivers": set(),
-    
     "resourcequotas": FITTING, "limitranges": FITTING, "replicasets": set(BEFORE) - {"db"},
     "controllerrevisions": {"db"}, "persistentvolumeclaims": {"volume"}, "persistentvolumes": {"volume"},
     "runtimeclasses": {"sandboxed"}, "priorityclasses": {"ranked", "stuck"}, "configmaps": {"stuck"},

@@ -281,7 +281,6 @@ def test_a_post_hook_meets_the_rolled_out_release(helm4):
     assert verdicts(helm4.check(api, after)) == {"api": "fits", "job": "at-risk"}
 
 
-
 def test_the_release_brings_its_own_quota(helm4):
     helm4.apply(objects.quota("cpu", {"requests.cpu": "150m"}), app("api", "100m"))
     api = app("api", "100m", 2)

@@ -96,7 +96,6 @@ def memory_of(pid):
                     yield memory.read(end - start)
 
 
-
 def test_values_and_secrets_do_not_stay_in_memory(saved):
     server = saved()
     stored = records.release([SECRET, shop.api(2)], config={"password": MARKER})
