@@ -25,6 +25,7 @@ struct claim {
     int64_t allocated_bytes;
     uint32_t uid; /* a hash, or 0 */
     bool bound, lost, deleting;
+    const char *unknown_value; /* as in struct workload */
 };
 
 struct volume {
@@ -41,6 +42,7 @@ struct volume {
     bool attaches;  /* a disk that is attached to a node, unlike a network share or a host path */
     bool available; /* not Bound, Released, Failed or being deleted */
     bool released;
+    const char *unknown_value;
 };
 
 /* Never 0. */
@@ -57,6 +59,7 @@ struct storage_class {
     const char *driver; /* its provisioner, or that one's successor; NULL when it provisions nothing */
     int64_t created_ms;
     bool is_default, in_tree, waits_for_consumer;
+    const char *unknown_value;
 };
 
 struct csi_driver {
@@ -86,6 +89,7 @@ struct storage_capacity {
     const char *storage_class;
     struct selector nodes;
     int64_t bytes, largest_volume; /* negative when not reported */
+    const char *unknown_value;
 };
 
 struct volume_attachment {

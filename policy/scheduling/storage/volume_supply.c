@@ -96,12 +96,21 @@ static int64_t volumes_within(const struct storage_capacity *capacity, int64_t b
     return capacity->bytes < 0 || bytes <= 0 ? AMOUNT_LIMIT : max64(1, capacity->bytes / bytes);
 }
 
+static void note_unknown_value(struct volume_supply *supply, const struct object *object, const char *value)
+{
+    if (value) {
+        supply->unknown_value = value;
+        supply->unknown_in = object;
+    }
+}
+
 static void add_capacity(struct storage_view *view, struct volume_supply *supply,
                          const struct storage_capacity *capacity)
 {
     *view->work -= 2;
     if (!text_equal(capacity->storage_class, supply->class_name) || !capacity->nodes.present)
         return;
+    note_unknown_value(supply, &capacity->object, capacity->unknown_value);
     struct node_term *term = NEW(view->arena, struct node_term);
     term->labels = capacity->nodes;
     add_reach(view, &supply->capacity, (node_terms){term, capacity->nodes.requirements.count > 0},
@@ -135,12 +144,16 @@ static void find_volumes(struct storage_view *view, struct volume_supply *supply
     const volume_vector *unclaimed = unclaimed_volumes(view);
     const struct claim_request *request = &supply->request;
     *view->work -= (int64_t)unclaimed->count;
-    FOR_EACH (volume, *unclaimed)
+    FOR_EACH (volume, *unclaimed) {
+        if ((*volume)->unknown_value &&
+            text_equal((*volume)->storage_class ? (*volume)->storage_class : "", supply->class_name))
+            note_unknown_value(supply, &(*volume)->object, (*volume)->unknown_value);
         if (volume_satisfies(*volume, request, supply->class_name) &&
             (!request->selector || selector_matches(request->selector, (*volume)->labels))) {
             APPEND(view->arena, supply->volumes, *volume);
             add_reach(view, &supply->existing, (*volume)->node_affinity, 1);
         }
+    }
     if (supply->volumes.count > 1)
         qsort(supply->volumes.items, supply->volumes.count, sizeof *supply->volumes.items, by_size);
 }

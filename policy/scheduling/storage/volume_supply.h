@@ -23,6 +23,8 @@ struct volume_supply {
     bool provisions, checks_capacity;
     volume_vector volumes; /* the smallest first */
     struct volumes_by_reach existing, capacity;
+    const char *unknown_value; /* in a volume or a capacity of its class, which may then suit after all */
+    const struct object *unknown_in;
 };
 
 /* Claims that ask for the same get the same supply. */

@@ -61,6 +61,8 @@ int64_t read_time(struct decoder *decoder, const struct json *parent, const char
 /* The index of the value in `names`, which ends with NULL; 0 when it is absent or unknown. */
 unsigned read_choice(struct decoder *decoder, const struct json *parent, const char *key,
                      const char *const *names);
+/* The same for a value that has no key, such as an element of a list. */
+unsigned choice_of(struct decoder *decoder, const struct json *value, const char *const *names);
 /* The names are kept, the list is not: callers often derive another from it. */
 resource_list read_resources(struct decoder *decoder, const struct json *parent, const char *key);
 resource_list keep_resources(struct decoder *decoder, resource_list list);

@@ -167,10 +167,8 @@ int64_t read_time(struct decoder *decoder, const struct json *parent, const char
     return time_ms;
 }
 
-unsigned read_choice(struct decoder *decoder, const struct json *parent, const char *key,
-                     const char *const *names)
+unsigned choice_of(struct decoder *decoder, const struct json *value, const char *const *names)
 {
-    const struct json *value = json_get(parent, key);
     const char *text = scalar_text(decoder, value);
     if (!text || !*text)
         return 0;
@@ -190,6 +188,12 @@ unsigned read_choice(struct decoder *decoder, const struct json *parent, const c
     decoder_expected(decoder, value,
                      arena_printf(decoder->arena, "one of %s", arena_join(decoder->arena, choices, ", ")));
     return 0;
+}
+
+unsigned read_choice(struct decoder *decoder, const struct json *parent, const char *key,
+                     const char *const *names)
+{
+    return choice_of(decoder, json_get(parent, key), names);
 }
 
 static const char *quantity_hint(struct arena *arena, const char *text)

@@ -23,11 +23,21 @@ static const char *read_claim_class(struct decoder *decoder, const struct json *
 
 static void read_access_modes(struct decoder *decoder, const struct json *spec, struct access_modes *access)
 {
-    text_list modes = read_texts(decoder, spec, "accessModes");
-    access->once = text_listed(modes, "ReadWriteOnce");
-    access->once_pod = text_listed(modes, "ReadWriteOncePod");
-    access->read_many = text_listed(modes, "ReadOnlyMany");
-    access->write_many = text_listed(modes, "ReadWriteMany");
+    static const char *const MODES[] = {
+        "", "ReadWriteOnce", "ReadWriteOncePod", "ReadOnlyMany", "ReadWriteMany", NULL};
+    bool listed[COUNT_OF(MODES)] = {0};
+    const struct json *modes = json_get(spec, "accessModes");
+    if (modes && json_type(modes) != JSON_ARRAY)
+        decoder_expected(decoder, modes, "a list");
+    JSON_FOR_EACH (mode, modes)
+        listed[choice_of(decoder, mode, MODES)] = true;
+    *access = (struct access_modes){listed[1], listed[2], listed[3], listed[4]};
+}
+
+static bool is_block(struct decoder *decoder, const struct json *spec)
+{
+    static const char *const MODES[] = {"Filesystem", "Block", NULL};
+    return read_choice(decoder, spec, "volumeMode", MODES) != 0;
 }
 
 /* The storage in the resource list `parent[key]`, or 0. */
@@ -43,7 +53,7 @@ static void read_claim_request(struct decoder *decoder, const struct json *claim
     request->storage_class = read_claim_class(decoder, claim);
     request->attributes_class = read_text(decoder, spec, "volumeAttributesClassName");
     request->bytes = read_storage(decoder, read_mapping(decoder, spec, "resources"), "requests");
-    request->block = field_is(spec, "volumeMode", "Block");
+    request->block = is_block(decoder, spec);
     read_access_modes(decoder, spec, &request->access);
     if (!read_mapping(decoder, spec, "selector"))
         return;
@@ -139,6 +149,7 @@ static uint32_t read_uid(const struct json *parent)
 void read_claim(struct decoder *decoder, void *object)
 {
     struct claim *claim = object;
+    decoder->accepts_unknown_values = true;
     const struct json *document = decoder->document, *status = read_mapping(decoder, document, "status");
     read_claim_request(decoder, document, &claim->request);
     claim->volume_name = read_text(decoder, read_mapping(decoder, document, "spec"), "volumeName");
@@ -151,6 +162,7 @@ void read_claim(struct decoder *decoder, void *object)
     claim->uid = read_uid(json_get(document, "metadata"));
     claim->lost = field_is(status, "phase", "Lost");
     claim->deleting = json_at(document, "metadata.deletionTimestamp") != NULL;
+    claim->unknown_value = decoder->unknown_value;
 }
 
 /* CheckNodeAffinity matches a node that has labels and no name, so any matchFields hold. */
@@ -173,6 +185,7 @@ static node_terms read_volume_affinity(struct decoder *decoder, const struct jso
 void read_volume(struct decoder *decoder, void *object)
 {
     struct volume *volume = object;
+    decoder->accepts_unknown_values = true;
     const struct json *document = decoder->document, *spec = read_mapping(decoder, document, "spec");
     const struct json *csi = read_mapping(decoder, spec, "csi"),
                       *claim = read_mapping(decoder, spec, "claimRef");
@@ -187,7 +200,7 @@ void read_volume(struct decoder *decoder, void *object)
     volume->storage_class = read_claim_class(decoder, document);
     volume->attributes_class = read_text(decoder, spec, "volumeAttributesClassName");
     volume->bytes = read_storage(decoder, spec, "capacity");
-    volume->block = field_is(spec, "volumeMode", "Block");
+    volume->block = is_block(decoder, spec);
     read_access_modes(decoder, spec, &volume->access);
     if (claim)
         volume->claim =
@@ -197,11 +210,14 @@ void read_volume(struct decoder *decoder, void *object)
         claim && (field_is(status, "phase", "Released") || field_is(status, "phase", "Failed"));
     volume->available = !volume->released && !(claim && field_is(status, "phase", "Bound")) &&
                         !json_at(document, "metadata.deletionTimestamp");
+    volume->unknown_value = decoder->unknown_value;
 }
 
 void read_storage_class(struct decoder *decoder, void *object)
 {
+    static const char *const BINDING_MODES[] = {"Immediate", "WaitForFirstConsumer", NULL};
     struct storage_class *class = object;
+    decoder->accepts_unknown_values = true;
     const struct json *document = decoder->document;
     VECTOR(struct node_term) terms = {0};
     JSON_FOR_EACH (topology, read_mappings(decoder, document, "allowedTopologies")) {
@@ -216,7 +232,8 @@ void read_storage_class(struct decoder *decoder, void *object)
         text_equal(read_annotation(decoder, document, "storageclass.beta.kubernetes.io/is-default-class"),
                    "true");
     class->created_ms = read_time(decoder, json_get(document, "metadata"), "creationTimestamp");
-    class->waits_for_consumer = field_is(document, "volumeBindingMode", "WaitForFirstConsumer");
+    class->waits_for_consumer = read_choice(decoder, document, "volumeBindingMode", BINDING_MODES) != 0;
+    class->unknown_value = decoder->unknown_value;
     if (field_is(document, "provisioner", "kubernetes.io/no-provisioner"))
         return;
     for (size_t i = 0; i < IN_TREE_PLUGIN_COUNT; i++)
@@ -271,10 +288,12 @@ static int64_t read_bytes(struct decoder *decoder, const struct json *parent, co
 void read_storage_capacity(struct decoder *decoder, void *object)
 {
     struct storage_capacity *capacity = object;
+    decoder->accepts_unknown_values = true;
     capacity->storage_class = read_text(decoder, decoder->document, "storageClassName");
     read_label_selector(decoder, decoder->document, "nodeTopology", &capacity->nodes);
     capacity->bytes = read_bytes(decoder, decoder->document, "capacity");
     capacity->largest_volume = read_bytes(decoder, decoder->document, "maximumVolumeSize");
+    capacity->unknown_value = decoder->unknown_value;
 }
 
 void read_volume_attachment(struct decoder *decoder, void *object)

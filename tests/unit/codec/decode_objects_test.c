@@ -248,6 +248,29 @@ static void storage_is_read(void **state)
         ((const struct csi_driver *)decoded("CSIDriver", "spec: {attachRequired: false}"))->attach_required);
 }
 
+#define UNKNOWN_VALUE(type, kind, fields) (((const struct type *)decoded(kind, fields))->unknown_value)
+#define LATER_OPERATOR "matchExpressions: [{key: a, operator: Later}]"
+
+static void unknown_values_in_storage_are_kept_and_not_guessed(void **state)
+{
+    (void)state;
+    const char *values[] = {
+        UNKNOWN_VALUE(claim, "PersistentVolumeClaim", "spec: {accessModes: [ReadWriteOnce, Later]}"),
+        UNKNOWN_VALUE(claim, "PersistentVolumeClaim", "spec: {volumeMode: Later}"),
+        UNKNOWN_VALUE(volume, "PersistentVolume",
+                      "spec: {nodeAffinity: {required: {nodeSelectorTerms: [{" LATER_OPERATOR "}]}}}"),
+        UNKNOWN_VALUE(storage_class, "StorageClass", "volumeBindingMode: Later"),
+        UNKNOWN_VALUE(storage_capacity, "CSIStorageCapacity", "nodeTopology: {" LATER_OPERATOR "}"),
+        UNKNOWN_VALUE(workload, "StatefulSet",
+                      "spec: {" SOME_TEMPLATE
+                      ", volumeClaimTemplates: [{metadata: {name: a}, spec: {accessModes: [Later]}}]}"),
+    };
+    for (size_t row = 0; row < ROWS(values); row++)
+        assert_contains(values[row] ? values[row] : "", "Later");
+    assert_null(UNKNOWN_VALUE(claim, "PersistentVolumeClaim",
+                              "spec: {accessModes: [ReadOnlyMany], volumeMode: Block}"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +284,7 @@ int main(void)
         cmocka_unit_test(a_node_has_its_room_and_state),
         cmocka_unit_test(limits_and_classes_are_read),
         cmocka_unit_test(storage_is_read),
+        cmocka_unit_test(unknown_values_in_storage_are_kept_and_not_guessed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -362,6 +362,25 @@ TEST(a_new_template_needs_room_for_its_controller_revision)
     assert_outcome(revised(live, asking("cpu=200m")), "stalls quota");
 }
 
+TEST(an_unknown_value_in_a_claim_a_volume_or_a_class_proves_nothing)
+{
+    for (size_t row = 0; row < 4; row++) {
+        start_over();
+        add_zoned_node("n1", "cpu=1,pods=10", "a");
+        struct claim *claim = add_claim("data", ONCE, ZONE "=b");
+        struct storage_class *class = add_class("disk", DISK_DRIVER);
+        class->allowed_topologies = nodes_with(ZONE "=b");
+        const char **values[] = {&claim->unknown_value, &volume_of(claim)->unknown_value,
+                                 &class->unknown_value, &add_free_volume("spare", ZONE "=b")->unknown_value};
+        struct workload *desired =
+            row < 2 ? manifest(KIND_DEPLOYMENT, "api", 1, mounting("data")) : database(1, "disk");
+        assert_row(row, TEXT("%d", judged(desired).forecast), TEXT("%d", FORECAST_STALLS));
+        *values[row] = "\"Later\" in spec";
+        assert_row(row, verdict_name(judged(desired).verdict), "at-risk");
+        assert_contains(text_of(judged(desired)), "does not know the value \"Later\"");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -381,6 +400,7 @@ int main(void)
         POLICY_TEST(a_claim_that_is_deleted_or_dropped_may_free_its_quota),
         POLICY_TEST(a_surge_pod_needs_quota_for_its_ephemeral_volume),
         POLICY_TEST(a_limit_range_bounds_only_claims_that_are_yet_to_be_made),
+        POLICY_TEST(an_unknown_value_in_a_claim_a_volume_or_a_class_proves_nothing),
         POLICY_TEST(a_new_template_needs_room_for_its_controller_revision),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
