@@ -273,12 +273,14 @@ bool config_read(struct arena *arena, const char *path, struct config *config, s
     struct config_reader reader = {.arena = arena, .config = *config, .error = error};
     if (!document_load(arena, path, &reader.root, error))
         return false;
-    if (json_type(reader.root) != JSON_ABSENT &&
-        !read_section(&reader, reader.root, TOP_KEYS, &reader.config))
-        return error_prefix(error, "%s", path);
-    if (!check_election(reader.config.election, error) ||
-        !check_expected(&reader.config.headroom.expected, error))
-        return error_prefix(error, "%s", path);
+    bool good = (json_type(reader.root) == JSON_ABSENT ||
+                 read_section(&reader, reader.root, TOP_KEYS, &reader.config)) &&
+                check_election(reader.config.election, error) &&
+                check_expected(&reader.config.headroom.expected, error);
+    if (!good)
+        error_prefix(error, "%s", path);
+    if (!document_note_no_break_space(reader.root, path, good, error))
+        return false;
     *config = reader.config;
     return true;
 }

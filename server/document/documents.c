@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "server/base/log.h"
 #include "server/base/spill.h"
 #include "server/document/dump_logs.h"
 #include "server/document/json_stream.h"
@@ -302,4 +303,30 @@ bool document_load(struct arena *arena, const char *path, const struct json **ro
 bool document_parse(struct arena *arena, const char *text, const struct json **root, struct error *error)
 {
     return load_only_document(arena, fmemopen((char *)text, strlen(text), "r"), root, error);
+}
+
+static const struct json *find_no_break_space(const struct json *value)
+{
+    const char *key = json_key(value), *text = json_string(value);
+    if ((key && strstr(key, NO_BREAK_SPACE)) || (text && strstr(text, NO_BREAK_SPACE)))
+        return value;
+    const struct json *found = NULL;
+    for (const struct json *member = json_first(value); member && !found; member = json_next(member))
+        found = find_no_break_space(member);
+    return found;
+}
+
+bool document_note_no_break_space(const struct json *root, const char *path, bool understood,
+                                  struct error *error)
+{
+    const struct json *found = root ? find_no_break_space(root) : NULL;
+    if (!found)
+        return understood;
+    int line = tree_node(found)->valueint;
+    if (understood) {
+        log_write(LOG_WARNING, "%s: near line %d: " NO_BREAK_SPACE_ADVICE, path, line);
+        return true;
+    }
+    struct error cause = *error;
+    return error_set(error, "%s: near line %d: " NO_BREAK_SPACE_ADVICE " (%s)", path, line, cause.text);
 }

@@ -29,3 +29,10 @@ bool document_load(struct arena *arena, const char *path, const struct json **ro
 /* The same for text in memory, which is not empty. */
 bool document_parse(struct arena *arena, const char *text, const struct json **root,
                     struct error *error) MUST_USE;
+
+/*
+ * Text that was copied from a web page often has no-break spaces, which YAML takes for letters. Call this
+ * with the result of interpreting a loaded file. It adds their line to the error, or else warns of them.
+ */
+bool document_note_no_break_space(const struct json *root, const char *path, bool understood,
+                                  struct error *error);

@@ -235,10 +235,15 @@ bool kubeconfig_read(struct arena *arena, text_list paths, const char *context, 
         const struct json *root;
         if (!document_load(arena, *path, &root, error))
             return false;
-        if (root && json_type(root) != JSON_OBJECT)
-            return error_set(error, "%s: not a kubeconfig", *path);
+        if (root && json_type(root) != JSON_OBJECT) {
+            error_set(error, "%s: not a kubeconfig", *path);
+            return document_note_no_break_space(root, *path, false, error);
+        }
         APPEND(arena, reader.files, (struct file){*path, root});
         context = context ? context : field(&reader, root, "current-context");
     }
-    return !context || read_context(&reader, context, access);
+    bool good = !context || read_context(&reader, context, access);
+    FOR_EACH (file, reader.files)
+        document_note_no_break_space(file->root, file->path, good, error);
+    return good;
 }
