@@ -1,5 +1,6 @@
 #include "server/audit_report/lines.h"
 
+#include "server/audit_report/array.h"
 #include "server/audit_report/unzip.h"
 #include "server/document/text_input.h"
 
@@ -49,6 +50,18 @@ static void split(struct splitter *splitter, const struct buffer *chunk)
     continue_line(splitter, text, (size_t)(end - text));
 }
 
+/* `good` is false if the present chunk is the last that could be read. */
+static bool split_all(struct splitter *splitter, struct text_input *input, bool good, struct error *error)
+{
+    while (input->chunk.length > 0) {
+        split(splitter, &input->chunk);
+        if (!good)
+            break;
+        good = text_input_next(input, error);
+    }
+    return good;
+}
+
 bool log_lines_read(const char *path, void (*take)(void *context, struct log_line line), void *context,
                     struct error *error)
 {
@@ -59,12 +72,9 @@ bool log_lines_read(const char *path, void (*take)(void *context, struct log_lin
         return error_prefix(error, "%s", text_input_name(path));
 
     struct splitter splitter = {.take = take, .context = context};
-    while (input.chunk.length > 0) {
-        split(&splitter, &input.chunk);
-        if (!good)
-            break;
-        good = text_input_next(&input, error);
-    }
+    good = good && log_is_array(buffer_text(&input.chunk))
+               ? log_array_read(&input, take, context, &splitter.number, error)
+               : split_all(&splitter, &input, good, error);
     const char *cause = !good ? error->text : unzip.damage.text[0] ? unzip.damage.text : NULL;
     if (cause) {
         error_set(error, "%s, so the rest of the file is lost", cause);

@@ -1,4 +1,4 @@
-/* The lines of a log, whatever its compression and encoding. */
+/* The lines of a log, whatever its compression and encoding, and also if it is one JSON array. */
 #pragma once
 
 #include "server/base/error.h"

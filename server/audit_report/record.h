@@ -63,3 +63,10 @@ static inline bool record_can_have_outcome(const struct audit_record *record)
 {
     return record->change != CHANGE_OTHER && !record->dry_run && record_admits(record) && !record->failed;
 }
+
+/* A write that starts no pods, or that Berth does not judge. Controllers send these by the thousand. */
+static inline bool record_is_routine(const struct audit_record *record)
+{
+    return record_admits(record) && !record->would_refuse &&
+           (record->verdict == VERDICT_SKIPPED || text_equal(record->rule, RULES[RULE_NO_NEW_PODS].name));
+}

@@ -86,6 +86,8 @@ static void write_listed(struct writer *writer, const struct listed *listed)
         write_integer(writer, "waitedMs", record->waited_ms);
     if (record->failed)
         write_bool(writer, "notStored", true);
+    if (record_is_routine(record))
+        write_bool(writer, "routine", true);
     write_string(writer, "prediction", prediction_name(prediction_of(write)));
     write_optional_string(writer, "mistake", mistake_of(write));
     write_outcome(writer, listed);
@@ -124,6 +126,9 @@ static void write_scorecard(struct writer *writer, const struct audit_summary *s
                      summary->total.forecasts[forecast]);
     write_object_end(writer);
     write_object(writer, "total");
+    enum advice overall = summary_cluster_advice(summary);
+    write_string(writer, "advice", ADVICE[overall].name);
+    write_string(writer, "evidence", score_explain(&summary->total, overall, summary->arena));
     write_score(writer, &summary->total);
     write_object_end(writer);
     write_array(writer, "namespaces");
@@ -201,7 +206,7 @@ static void write_totals(struct writer *writer, const struct audit_summary *summ
     write_object(writer, "totals");
     write_integer(writer, "writes", summary->writes);
     write_integer(writer, "dryRuns", summary->dry_runs);
-    write_integer(writer, "wouldRefuse", summary->would_refuse);
+    write_integer(writer, "wouldRefuse", summary->would_be_refusals.total);
     write_integer(writer, "notStored", summary->not_stored);
     write_counts(writer, "byDecision", DECISION_NAMES, summary->answers);
     write_counts(writer, "byVerdict", VERDICT_NAMES, summary->verdicts);
@@ -257,6 +262,7 @@ void report_write_json(struct buffer *out, const struct audit_summary *summary, 
     write_tallies(&writer, "unchecked", &summary->unchecked);
     write_tallies(&writer, "rules", &summary->rules);
     write_by_user(&writer, "refusals", &summary->refused_users, &summary->refusals);
+    write_listing(&writer, "wouldBeRefusals", &summary->would_be_refusals);
     write_by_user(&writer, "overrides", &summary->overriding_users, &summary->overrides);
     write_delays(&writer, summary);
     write_object(&writer, "backgroundWrites");

@@ -34,10 +34,22 @@ static int newest_first(const void *left, const void *right)
     return (a->identity > b->identity) - (a->identity < b->identity);
 }
 
-static void trim(struct latest_writes *listing, size_t limit)
+/* A full list drops routine writes first, however new they are. */
+static int most_telling_first(const void *left, const void *right)
+{
+    int order = record_is_routine(joined_main(left)) - record_is_routine(joined_main(right));
+    return order != 0 ? order : newest_first(left, right);
+}
+
+static void sort(struct latest_writes *listing, int (*order)(const void *, const void *))
 {
     if (listing->kept.count > 0)
-        qsort(listing->kept.items, listing->kept.count, sizeof *listing->kept.items, newest_first);
+        qsort(listing->kept.items, listing->kept.count, sizeof *listing->kept.items, order);
+}
+
+static void trim(struct latest_writes *listing, size_t limit)
+{
+    sort(listing, most_telling_first);
     listing->trimmed |= listing->kept.count > limit;
     if (listing->trimmed)
         listing->kept.count = limit;
@@ -47,7 +59,8 @@ static void list(struct audit_summary *summary, struct latest_writes *listing, c
 {
     size_t limit = summary->query->limit;
     listing->total++;
-    if (listing->trimmed && newest_first(write, &listing->kept.items[limit - 1]) > 0)
+    listing->routine += record_is_routine(joined_main(write));
+    if (listing->trimmed && most_telling_first(write, &listing->kept.items[limit - 1]) > 0)
         return;
     APPEND(summary->arena, listing->kept, *write);
     if (listing->kept.count / 2 >= limit)
@@ -110,7 +123,8 @@ static void count_write(struct audit_summary *summary, const struct joined *writ
     summary->writes++;
     summary->answers[record->answer]++;
     summary->verdicts[record->verdict]++;
-    summary->would_refuse += record->would_refuse && record_admits(record);
+    if (record->would_refuse && record_admits(record))
+        list(summary, &summary->would_be_refusals, write);
     summary->not_stored += record->failed;
     timeline->counts[(record->time_ms - timeline->start_ms) / timeline->step_ms][record->answer]++;
 
@@ -119,7 +133,7 @@ static void count_write(struct audit_summary *summary, const struct joined *writ
               record->answer == DECISION_FAILED_OPEN ? "failed-open"
               : record->cause                        ? record->cause
                                                      : "unknown");
-    else if (record->cause)
+    else if (record->cause && !record_is_routine(record))
         tally(summary, &summary->causes, record->cause);
     if (record->rule)
         tally(summary, &summary->rules, record->rule);
@@ -170,6 +184,17 @@ enum advice summary_advice(const struct audit_summary *summary, const struct sco
     return score_advice(score, query_is_selective(summary->query));
 }
 
+enum advice summary_cluster_advice(const struct audit_summary *summary)
+{
+    struct score all = summary->total;
+    all.mode = mode_name(MODE_ENFORCE);
+    FOR_EACH (score, summary->scores)
+        if (!text_equal((*score)->mode, mode_name(MODE_ENFORCE)))
+            all.mode = NULL;
+    all.mode = summary->scores.count > 0 ? all.mode : NULL;
+    return summary_advice(summary, &all);
+}
+
 static int by_advice(const void *left, const void *right, void *summary)
 {
     const struct score *a = *(struct score *const *)left, *b = *(struct score *const *)right;
@@ -188,6 +213,7 @@ static void finish_listing(struct audit_summary *summary, struct latest_writes *
                            struct spill *details)
 {
     trim(listing, summary->query->limit);
+    sort(listing, newest_first);
     struct listed *shown = NEW_ARRAY(summary->arena, struct listed, listing->kept.count);
     for (size_t i = 0; i < listing->kept.count; i++) {
         const struct joined *write = &listing->kept.items[i];
@@ -210,7 +236,7 @@ void summary_finish(struct audit_summary *summary, struct spill *details)
                   most_frequent_first);
 
     struct latest_writes *listings[] = {&summary->decisions, &summary->mistakes, &summary->refusals,
-                                        &summary->overrides};
+                                        &summary->would_be_refusals, &summary->overrides};
     for (size_t i = 0; i < COUNT_OF(listings); i++)
         finish_listing(summary, listings[i], details);
 
@@ -246,8 +272,15 @@ const char *summary_headline(const struct audit_summary *summary)
                    arena_printf(arena, "%s in %lld%s%s", PHRASES[ORDER[i]], count,
                                 parts.count ? "" : " namespace", parts.count ? "" : plural(count)));
     }
-    return parts.count ? arena_printf(arena, "Enforcing is %s.", arena_join(arena, text_list_of(parts), ", "))
-                       : "There is no rollout to score.";
+    if (parts.count == 0)
+        return "There is no rollout to score.";
+    const char *by_namespace = arena_join(arena, text_list_of(parts), ", ");
+    enum advice overall = summary_cluster_advice(summary);
+    if (summary->scores.count == 1 || overall == ADVICE_ENFORCED)
+        return arena_printf(arena, "Enforcing is %s.", by_namespace);
+    return arena_printf(arena, "For %s as a whole, enforcing is %s (%s). One by one, it is %s.",
+                        summary->query->namespaces.count ? "these namespaces" : "the cluster",
+                        PHRASES[overall], score_explain(&summary->total, overall, arena), by_namespace);
 }
 
 text_list summary_caveats(const struct audit_summary *summary)

@@ -24,7 +24,7 @@ struct listed {
 struct latest_writes {
     VECTOR(struct joined) kept;
     SLICE(struct listed) shown;
-    int64_t total;
+    int64_t total, routine; /* the second are those that record_is_routine */
     bool trimmed;
 };
 
@@ -60,10 +60,10 @@ struct audit_summary {
     int64_t dry_runs;
     int64_t first_ms, last_ms;
     int64_t answers[DECISION_COUNT], verdicts[VERDICT_COUNT];
-    int64_t writes, would_refuse, not_stored, dropped_lines, failed_background_writes;
+    int64_t writes, not_stored, dropped_lines, failed_background_writes;
     int64_t delayed, waited_ms, longest_wait_ms;
     struct tallies causes, rules, refused_users, overriding_users, delayed_namespaces, unchecked, background;
-    struct latest_writes decisions, mistakes, refusals, overrides;
+    struct latest_writes decisions, mistakes, refusals, would_be_refusals, overrides;
     struct timeline timeline;
 
     struct score total;
@@ -81,6 +81,8 @@ struct spill;
 void summary_finish(struct audit_summary *summary, struct spill *details);
 
 enum advice summary_advice(const struct audit_summary *summary, const struct score *score);
+/* The same for all namespaces together, whose rollouts add up to enough evidence sooner. */
+enum advice summary_cluster_advice(const struct audit_summary *summary);
 /* The scorecard in a sentence. */
 const char *summary_headline(const struct audit_summary *summary);
 /* What makes the evidence incomplete, in sentences. */

@@ -58,29 +58,29 @@ static void add_counts(struct text_table *table, const struct score *score)
     add_count(table, STYLE_PLAIN, counts[PREDICTION_UNCHECKED][RESULT_STALLED]);
 }
 
-static void add_scorecard(struct terminal *terminal, const struct audit_summary *summary)
+static void add_score(struct text_table *table, const char *name, const struct score *score,
+                      enum advice advice)
 {
     static const enum style STYLES[ADVICE_COUNT] = {
         [ADVICE_UNSAFE] = STYLE_RED, [ADVICE_SAFE] = STYLE_GREEN, [ADVICE_TOO_LITTLE] = STYLE_YELLOW};
+    text_table_row(table);
+    text_table_cell(table, STYLE_BOLD, name);
+    text_table_cell(table, STYLES[advice], ADVICE[advice].label);
+    add_counts(table, score);
+    text_table_cell(table, STYLE_PLAIN, score_explain(score, advice, table->terminal->arena));
+}
+
+static void add_scorecard(struct terminal *terminal, const struct audit_summary *summary)
+{
     struct text_table table = {terminal, .numbers = 0x3f << 2};
     text_table_caption(&table, 2, "WOULD-BE REFUSALS");
     text_table_caption(&table, 5, "OTHER STALLS");
     text_table_titles(&table,
                       "NAMESPACE|ENFORCING|stalled|completed|unproven|missed|foreseen|unchecked|EVIDENCE");
-    FOR_EACH (score, summary->scores) {
-        enum advice advice = summary_advice(summary, *score);
-        text_table_row(&table);
-        text_table_cell(&table, STYLE_BOLD, (*score)->ns);
-        text_table_cell(&table, STYLES[advice], ADVICE[advice].label);
-        add_counts(&table, *score);
-        text_table_cell(&table, STYLE_PLAIN, score_explain(*score, advice, terminal->arena));
-    }
-    if (summary->scores.count > 1) {
-        text_table_row(&table);
-        text_table_cell(&table, STYLE_DIM, "(all)");
-        text_table_cell(&table, STYLE_PLAIN, "");
-        add_counts(&table, &summary->total);
-    }
+    FOR_EACH (score, summary->scores)
+        add_score(&table, (*score)->ns, *score, summary_advice(summary, *score));
+    if (summary->scores.count > 1)
+        add_score(&table, "(all)", &summary->total, summary_cluster_advice(summary));
     terminal_end_line(terminal);
     text_table_print(&table);
     const char *forecasts = score_explain_forecasts(&summary->total, terminal->arena);
@@ -154,22 +154,25 @@ static enum style style_of(const struct audit_record *record)
 }
 
 static void add_listing(struct terminal *terminal, const char *title, const struct latest_writes *listing,
-                        size_t limit)
+                        size_t limit, bool with_routine)
 {
     struct arena *arena = terminal->arena;
-    size_t count = listing->shown.count < limit ? listing->shown.count : limit;
+    int64_t total = listing->total - (with_routine ? 0 : listing->routine);
+    size_t count = (size_t)total < limit ? (size_t)total : limit;
     if (count == 0)
         return;
-    add_heading(terminal, (int64_t)count < listing->total
-                              ? arena_printf(arena, "%s: the latest %zu of %lld", title, count,
-                                             (long long)listing->total)
-                              : title);
+    add_heading(terminal, (int64_t)count < total ? arena_printf(arena, "%s: the latest %zu of %lld", title,
+                                                                count, (long long)total)
+                                                 : title);
     struct text_table table = {.terminal = terminal};
     bool roomy = terminal->width >= WIDTH_FOR_UIDS;
     text_table_titles(
         &table, arena_printf(arena, "TIME|WORKLOAD|USER|VERDICT|DECISION|OUTCOME|%s", roomy ? "UID" : ""));
-    for (const struct listed *listed = listing->shown.items; count-- > 0; listed++) {
+    FOR_EACH (listed, listing->shown) {
         const struct joined *write = &listed->write;
+        if (count == 0 || (!with_routine && record_is_routine(&write->decision)))
+            continue;
+        count--;
         text_table_row(&table);
         text_table_cell(&table, STYLE_PLAIN, time_of(arena, write->decision.time_ms));
         text_table_cell(&table, STYLE_PLAIN, workload_of(arena, listed));
@@ -218,11 +221,19 @@ void audit_text_summary(struct terminal *terminal, const struct audit_summary *s
         add_rankings(terminal, summary);
     }
     /* With a filter, the decisions are what was asked for, and the other lists would repeat them. */
-    if (!query_is_selective(summary->query)) {
-        add_listing(terminal, "Wrong refusals and missed stalls", &summary->mistakes, limit);
-        add_listing(terminal, "Overrides", &summary->overrides, limit);
+    bool filtered = query_is_selective(summary->query);
+    if (!filtered) {
+        add_listing(terminal, "Wrong refusals and missed stalls", &summary->mistakes, limit, true);
+        add_listing(terminal, "Refusals", &summary->refusals, limit, true);
+        add_listing(terminal, "Would-be refusals", &summary->would_be_refusals, limit, true);
+        add_listing(terminal, "Overrides", &summary->overrides, limit, true);
     }
-    add_listing(terminal, "Decisions", &summary->decisions, limit);
+    add_listing(terminal, "Decisions", &summary->decisions, limit, filtered);
+    if (!filtered && summary->decisions.routine > 0)
+        terminal_wrapf(terminal, STYLE_DIM, 0,
+                       "Not listed: %s that started no pods or that Berth does not judge. A filter such as "
+                       "--workload shows them.",
+                       counted(terminal->arena, summary->decisions.routine, "write"));
     add_input(terminal, summary);
 }
 

@@ -68,9 +68,9 @@ function scoreRow(score) {
   const { wouldRefuse, passed, atRisk, fits, unchecked } = score;
   const cell = (count, tone) => element("td", `number ${count ? tone : "quiet"}`, count ? number(count) : "–");
   const rollouts = sum([wouldRefuse, passed, atRisk, fits, unchecked].map((ends) => ends.completed + ends.stalled));
-  const badge = score.advice && element("span", `badge ${score.advice}`, ADVICE[score.advice]);
+  const badge = element("span", `badge ${score.advice}`, ADVICE[score.advice]);
   return element("tr", "",
-    element("td", "", score.advice ? link(score.namespace, () => focusOn(score.namespace)) : "all"),
+    element("td", "", score.namespace ? link(score.namespace, () => focusOn(score.namespace)) : "all"),
     element("td", "", badge), element("td", "quiet", score.evidence),
     cell(wouldRefuse.stalled, "good"), cell(wouldRefuse.completed, "bad"),
     cell(wouldRefuse.failed + wouldRefuse.superseded + wouldRefuse.noOutcome, ""),
@@ -147,9 +147,12 @@ function showRankings() {
 
 // Older mistakes, refusals and overrides stay in the table when newer decisions fill the listing.
 function listedWrites() {
-  const lists = [report.decisions, report.scorecard.mistakes, report.refusals.latest, report.overrides.latest];
+  const lists = [report.decisions, report.scorecard.mistakes, report.refusals.latest, report.wouldBeRefusals,
+    report.overrides.latest];
   const distinct = new Map(lists.flat().map((write) => [`${write.uid} ${write.time}`, write]));
-  return [...distinct.values()].sort((a, b) => (a.time < b.time) - (a.time > b.time));
+  // Writes that start no pods come last, since there may be thousands of them.
+  return [...distinct.values()]
+    .sort((a, b) => !!a.routine - !!b.routine || (a.time < b.time) - (a.time > b.time));
 }
 
 const writes = listedWrites();
@@ -221,7 +224,7 @@ function showWrites(count) {
   byId("decisions").tBodies[0].replaceChildren(...matching.slice(0, count).map(writeRow));
   byId("more").hidden = matching.length <= count;
   byId("shown").textContent = `${number(matching.length)} of ${number(writes.length)} match.` +
-    (omitted ? ` The page counts ${number(omitted)} older ones that it does not list: raise --limit to see them.` : "");
+    (omitted ? ` The page counts ${number(omitted)} more that it does not list: raise --limit to see them.` : "");
 }
 
 function focusOn(namespace) {
