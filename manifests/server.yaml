@@ -37,7 +37,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: berth
-          image: berth:0.1.0
+          image: berth:0.2.0
           args:
             - serve
             - --cert-secret=berth-tls

@@ -6,7 +6,7 @@
     BUILD_PACKAGES=(build-essential cmake ninja-build pkg-config libmicrohttpd-dev libgnutls28-dev
         libssl-dev libcjson-dev libcurl4-openssl-dev libyaml-dev zlib1g-dev)
     TEST_PACKAGES=(libcmocka-dev python3-pytest python3-pytest-xdist python3-yaml openssl curl jq util-linux
-        tzdata ca-certificates)
+        tzdata ca-certificates cmark-gfm)
     FUZZ_PACKAGES=(clang libclang-rt-dev llvm)
     PACKAGING_PACKAGES=(buildah mmdebstrap dpkg-dev file git bash-completion zsh fish)
     BROWSER_PACKAGES=(chromium fonts-dejavu-core)

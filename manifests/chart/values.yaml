@@ -30,6 +30,10 @@ alerts:
   enabled: false
   labels: {}
 
+# A Grafana dashboard, in a ConfigMap with the label that Grafana's sidecar looks for.
+dashboard:
+  enabled: false
+
 # Namespaces that never reach the webhook, besides Berth's own.
 excludedNamespaces: [kube-system, kube-public, kube-node-lease]
 

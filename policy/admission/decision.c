@@ -79,6 +79,21 @@ static void sum_up_release(struct decision *decision)
     whole->notes = notes;
 }
 
+static void name_workload(struct decision *decision, const struct finding *finding)
+{
+    const struct object *object = &finding->workload->object;
+    decision->workload =
+        (struct object){object->kind, decision->request.ns, arena_copy(decision->arena, object->name)};
+    decision->workload_uid =
+        finding->current ? arena_copy(decision->arena, finding->current->metadata.uid) : NULL;
+}
+
+void decision_predict(struct decision *decision)
+{
+    extend_recovery(decision);
+    check_headroom(decision);
+}
+
 void decision_conclude(struct decision *decision)
 {
     extend_recovery(decision);
@@ -89,6 +104,8 @@ void decision_conclude(struct decision *decision)
     if (decision->rule != RULE_OVERRIDE)
         decision->override = (struct override){0};
     decision->finding = finding_without_data(&change->finding);
+    if (decision->would_refuse && change->finding.workload)
+        name_workload(decision, &change->finding);
     if (decision->request.sort == REQUEST_RELEASE)
         sum_up_release(decision);
     decision->evidence = NULL;
@@ -115,12 +132,24 @@ const char *why_not_imposed(const struct decision *decision, enum objection_reac
                                                                           : NULL;
 }
 
+/* Helm appends its next error to the last line, so the command must not be that line. */
+static const char *with_override(const struct decision *decision, const char *message)
+{
+    return arena_printf(
+        decision->arena,
+        "%s\n  to go ahead anyway: %s\n  (that turns off refusals in the namespace for an hour)", message,
+        override_command(decision->request.ns, decision->request.now_ms, decision->arena));
+}
+
 bool decision_object(struct decision *decision, struct objection objection)
 {
     const struct admission_request *request = &decision->request;
     if (decision->refusal)
         return true;
-    decision->would_refuse |= !objection.retry_after_seconds;
+    if (!objection.retry_after_seconds && !decision->would_refuse) {
+        decision->would_refuse = true;
+        decision->objection = objection.message;
+    }
     if (why_not_imposed(decision, objection.reach))
         return false;
     if (request->dry_run && text_listed(decision->settings.dry_run_users, request->user)) {
@@ -128,10 +157,8 @@ bool decision_object(struct decision *decision, struct objection objection)
         return false;
     }
     decision->retry_after_seconds = objection.retry_after_seconds;
-    decision->refusal = objection.retry_after_seconds
-                            ? objection.message
-                            : arena_printf(decision->arena, "%s\n  to go ahead anyway: %s", objection.message,
-                                           override_command(request->ns, request->now_ms, decision->arena));
+    decision->refusal =
+        objection.retry_after_seconds ? objection.message : with_override(decision, objection.message);
     return true;
 }
 

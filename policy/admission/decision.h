@@ -73,8 +73,11 @@ struct decision {
     enum mode mode;
     enum rule rule;
     bool skipped;
-    struct finding finding; /* the one that matters most, without its data */
-    bool would_refuse;      /* in enforce mode */
+    struct finding finding;   /* the one that matters most, without its data */
+    bool would_refuse;        /* in enforce mode */
+    const char *objection;    /* why it would, without the way to override that */
+    struct object workload;   /* the one that `finding` is about; it has no name if there is none */
+    const char *workload_uid; /* NULL unless that exists */
     struct override override;
     const char *refusal;         /* NULL when it is admitted */
     int64_t retry_after_seconds; /* makes the refusal a delay */
@@ -89,7 +92,10 @@ void decision_add(struct decision *decision, struct finding finding);
 /* Runs the checks. What needs a turn is left in `stagger`, for the caller to ask its queue (stagger_check.h).
  */
 void decision_conclude(struct decision *decision);
-/* In place of those two, for a request that Berth cannot read. `detail` is for the sender alone, or NULL. */
+/* In place of that, for a change that is not sent yet: only headroom objects, and `changes` stay. */
+void decision_predict(struct decision *decision);
+/* In place of adding and concluding, for a request that Berth cannot read. `detail` is for the sender alone,
+ * or NULL. */
 void decision_admit_unjudged(struct decision *decision, enum cause cause, const char *reason,
                              const char *detail);
 

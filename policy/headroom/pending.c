@@ -1,5 +1,6 @@
 #include "policy/headroom/pending.h"
 
+#include "policy/headroom/explain/diagnosis.h"
 #include "policy/headroom/judge.h"
 
 static const struct workload *rolling_owner(const struct cluster *cluster, const struct pod *pod)
@@ -14,17 +15,51 @@ static const struct workload *rolling_owner(const struct cluster *cluster, const
                : NULL;
 }
 
-/* Any other pod is judged as a new Job that runs one like it. */
-static struct change change_for(const struct cluster *cluster, const struct pod *pod, struct arena *arena)
+/* The pod has passed admission already, so empty quotas and LimitRanges take the place of the real ones. */
+static object_list without_limits(const struct evidence *evidence, const char *ns, struct arena *arena)
 {
-    const struct workload *owner = rolling_owner(cluster, pod);
-    if (owner)
-        return (struct change){owner, owner};
+    VECTOR(const struct object *) overlay = {0};
+    object_list quotas = evidence_objects(evidence, KIND_QUOTA, ns, arena),
+                ranges = evidence_objects(evidence, KIND_LIMIT_RANGE, ns, arena);
+    FOR_EACH (quota, quotas) {
+        struct quota *empty = NEW(arena, struct quota);
+        empty->object = **quota;
+        APPEND(arena, overlay, &empty->object);
+    }
+    FOR_EACH (range, ranges) {
+        struct limit_range *empty = NEW(arena, struct limit_range);
+        empty->object = **range;
+        APPEND(arena, overlay, &empty->object);
+    }
+    return (object_list){overlay.items, overlay.count};
+}
+
+/* It is judged as a new Job that runs one pod like it. */
+static struct finding judge_alone(const struct evidence *evidence, const struct headroom_rules *rules,
+                                  const struct pod *pod, struct arena *arena)
+{
     struct workload *job = NEW(arena, struct workload);
     *job = (struct workload){.object = {KIND_JOB, pod->object.ns, pod->object.name},
                              .pod = {.labels = pod->pod_class->labels, .spec = pod->pod_class->spec},
-                             .replicas = 1};
-    return (struct change){job, NULL};
+                             .replicas = 1,
+                             .completions = 1};
+    struct evidence *around = NEW(arena, struct evidence);
+    *around = *evidence;
+    around->judged_pod = pod;
+    around->overlay = without_limits(evidence, pod->object.ns, arena);
+    return headroom_judge(around, rules, (struct change){job, NULL}, arena);
+}
+
+struct finding pending_pod_judge(const struct evidence *evidence, const struct headroom_rules *rules,
+                                 const struct pod *pod, struct arena *arena)
+{
+    const struct workload *owner = rolling_owner(evidence->cluster, pod);
+    if (owner) {
+        struct finding finding = headroom_judge(evidence, rules, (struct change){owner, owner}, arena);
+        if (finding.stall && finding.stall->type == STALL_UNSCHEDULABLE)
+            return finding;
+    }
+    return judge_alone(evidence, rules, pod, arena);
 }
 
 text_vector pending_pod_explain(const struct evidence *evidence, const struct headroom_rules *rules,
@@ -35,11 +70,7 @@ text_vector pending_pod_explain(const struct evidence *evidence, const struct he
         evidence_unusable(evidence) ? NULL : cluster_find(evidence->cluster, KIND_POD, ns, pod_name);
     if (!pod || pod->node_name)
         return lines;
-    struct change change = change_for(evidence->cluster, pod, arena);
-    struct finding finding = headroom_judge(evidence, rules, change, arena);
-    /* The pod has passed its quotas already. Only the Job that stands in for it has not. */
-    if (!change.current && finding.cause == CAUSE_QUOTA)
-        return lines;
+    struct finding finding = pending_pod_judge(evidence, rules, pod, arena);
     FOR_EACH (reason, finding.reasons)
         APPEND(arena, lines, *reason);
     FOR_EACH (fix, finding.fixes)

@@ -6,7 +6,7 @@
 const struct kind_info KINDS[KIND_COUNT + 1] = {
     [KIND_NAMESPACE] = {"Namespace", "v1", "namespaces", .namespaced = false},
     [KIND_NODE] = {"Node", "v1", "nodes", .namespaced = false},
-    [KIND_POD] = {"Pod", "v1", "pods", .namespaced = true},
+    [KIND_POD] = {"Pod", "v1", "pods", .namespaced = true, .short_name = "po"},
     [KIND_DEPLOYMENT] = {"Deployment", "apps/v1", "deployments", .namespaced = true, .workload = true,
                          .short_name = "deploy", .surges = true, .revision_kind = KIND_REPLICA_SET,
                          .revision_label = "pod-template-hash"},
@@ -72,6 +72,21 @@ enum kind kind_named(const char *api_version, const char *name)
             (!api_version || same_group(KINDS[kind].api_version, api_version)))
             return kind;
     return KIND_OTHER;
+}
+
+static bool spells(const char *text, const char *name)
+{
+    size_t length = strcspn(text, "./");
+    return name && strlen(name) == length && strncasecmp(text, name, length) == 0;
+}
+
+enum kind kind_spelled(const char *text)
+{
+    enum kind kind = 0;
+    while (kind < KIND_COUNT && !spells(text, KINDS[kind].name) && !spells(text, KINDS[kind].plural) &&
+           !spells(text, KINDS[kind].short_name))
+        kind++;
+    return kind;
 }
 
 static bool same_letter(char a, char b)

@@ -77,6 +77,8 @@ static inline bool kind_rolls_out(enum kind kind)
 
 /* Any version of the kind's API group matches, and so does a NULL `api_version`. */
 enum kind kind_named(const char *api_version, const char *name);
+/* As kubectl takes it, up to a dot or a slash: deployment, deploy, statefulsets.apps. Else KIND_OTHER. */
+enum kind kind_spelled(const char *text);
 /* The kind that was probably meant by a name or a group that is slightly off; else KIND_OTHER. */
 enum kind kind_resembled(const char *api_version, const char *name);
 

@@ -75,3 +75,11 @@ int64_t pod_ordinal(const struct workload *set, const struct pod *pod)
     size_t count = strspn(digits, "0123456789");
     return count > 0 && count <= 10 && !digits[count] ? strtoll(digits, NULL, 10) : -1;
 }
+
+enum availability workload_availability(const struct workload *workload)
+{
+    const struct workload_status *status = &workload->status;
+    if (status->observed_generation == 0 || status->available >= workload->replicas)
+        return AVAILABILITY_WHOLE;
+    return status->available > 0 ? AVAILABILITY_SHORT : AVAILABILITY_DOWN;
+}

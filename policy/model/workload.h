@@ -110,3 +110,7 @@ bool workload_rolled_out(const struct workload *workload);
 
 /* The ordinal in a StatefulSet pod's name, or -1. */
 int64_t pod_ordinal(const struct workload *set, const struct pod *pod);
+
+/* By its status. A workload that no controller has seen, as in a file written by hand, counts as whole. */
+enum availability { AVAILABILITY_WHOLE, AVAILABILITY_SHORT, AVAILABILITY_DOWN };
+enum availability workload_availability(const struct workload *workload);

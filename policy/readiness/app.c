@@ -72,12 +72,17 @@ static bool is_helm_test(const struct component *component)
 
 static struct assessment ready(const char *detail)
 {
-    return (struct assessment){READINESS_READY, detail};
+    return (struct assessment){READINESS_READY, .detail = detail};
+}
+
+static struct assessment idle(const char *detail)
+{
+    return (struct assessment){READINESS_READY, detail, .idle = true};
 }
 
 static struct assessment waiting(const char *detail)
 {
-    return (struct assessment){READINESS_WAITING, detail};
+    return (struct assessment){READINESS_WAITING, .detail = detail};
 }
 
 static const char *pods_of(int64_t count, int64_t wanted, const char *state, struct arena *arena)
@@ -91,9 +96,7 @@ static struct assessment assess_pods(const struct component *workload, struct ar
     int64_t surplus = workload->present - workload->wanted;
     if (workload->updated < to_update)
         return waiting(arena_printf(arena, "%s%s", pods_of(workload->updated, to_update, "updated", arena),
-                                    workload->paused      ? ", and it is paused"
-                                    : workload->on_delete ? ", and its strategy is OnDelete"
-                                                          : ""));
+                                    workload->on_delete ? ", and its strategy is OnDelete" : ""));
     if (surplus > 0)
         return waiting(
             arena_printf(arena, "%" PRId64 " old pod%s not replaced yet", surplus, plural(surplus)));
@@ -101,12 +104,12 @@ static struct assessment assess_pods(const struct component *workload, struct ar
     return workload->ready < workload->wanted ? waiting(detail) : ready(detail);
 }
 
-/* Under any prefix, since whoever waits need not have the server's configuration. */
-static bool is_asleep(const struct component *workload)
+/* Under any prefix, since whoever asks need not have the server's configuration. */
+bool has_saved_replicas(const struct metadata *metadata)
 {
-    FOR_EACH (annotation, workload->metadata.annotations) {
+    FOR_EACH (annotation, metadata->annotations) {
         const char *name = strrchr(annotation->key, '/');
-        if (workload->wanted == 0 && name && text_equal(name + 1, REPLICAS_KEY))
+        if (name && text_equal(name + 1, REPLICAS_KEY))
             return true;
     }
     return false;
@@ -115,15 +118,17 @@ static bool is_asleep(const struct component *workload)
 /* Until the generation is observed, the whole status describes the rollout before, its failure included. */
 static struct assessment assess_workload(const struct component *workload, struct arena *arena)
 {
-    if (is_asleep(workload))
+    if (workload->wanted == 0 && has_saved_replicas(&workload->metadata))
         return waiting("asleep");
     if (workload->observed_generation < workload->metadata.generation)
         return waiting("its controller has not seen the latest change");
     struct assessment pods = assess_pods(workload, arena);
+    if (workload->paused)
+        return idle(arena_printf(arena, "paused, with %s", pods.detail));
     if (pods.readiness == READINESS_READY || !workload->failed)
         return pods;
-    return (struct assessment){READINESS_FAILED,
-                               arena_printf(arena, "progress deadline exceeded with %s", pods.detail)};
+    return (struct assessment){
+        READINESS_FAILED, .detail = arena_printf(arena, "progress deadline exceeded with %s", pods.detail)};
 }
 
 static struct assessment assess_job(const struct component *job, struct arena *arena)
@@ -131,8 +136,8 @@ static struct assessment assess_job(const struct component *job, struct arena *a
     if (job->done)
         return ready("Complete");
     if (job->failed)
-        return (struct assessment){READINESS_FAILED, "Failed"};
-    return waiting(job->paused ? "suspended" : pods_of(job->ready, job->wanted, "succeeded", arena));
+        return (struct assessment){READINESS_FAILED, .detail = "Failed"};
+    return job->paused ? idle("suspended") : waiting(pods_of(job->ready, job->wanted, "succeeded", arena));
 }
 
 static struct assessment assess_own_status(const struct component *component, struct arena *arena)
@@ -146,6 +151,8 @@ static struct assessment assess_own_status(const struct component *component, st
     case COMPONENT_JOB:
         return assess_job(component, arena);
     case COMPONENT_CLAIM:
+        if (component->awaits_consumer)
+            return idle("Pending until a pod uses it (WaitForFirstConsumer)");
         return text_equal(phase, "Bound") ? ready(phase) : waiting(phase);
     case COMPONENT_SERVICE:
     case COMPONENT_INGRESS:
@@ -165,11 +172,18 @@ struct assessment component_assess(const struct component *component, component_
                                    struct arena *arena)
 {
     if (is_installer(component, all) || is_spent_pod(component) || is_helm_test(component))
-        return (struct assessment){READINESS_IGNORED, "ignored"};
+        return (struct assessment){READINESS_IGNORED, .detail = "ignored"};
     if (component->metadata.deleting)
         return waiting("being deleted");
     struct assessment result = assess_own_status(component, arena);
     if (result.readiness != READINESS_READY && component->status_message)
         result.detail = arena_printf(arena, "%s (%s)", result.detail, component->status_message);
     return result;
+}
+
+bool component_lacks_pods(const struct component *component)
+{
+    if (component->kind == COMPONENT_JOB)
+        return !component->done && !component->failed && !component->paused && component->present == 0;
+    return component->kind <= COMPONENT_DAEMON_SET && component->present < component->wanted;
 }

@@ -33,11 +33,16 @@ struct component {
     int64_t partition;
     const char *phase;          /* of a pod or a claim */
     const char *status_message; /* what its status says is wrong */
+    const char *status_detail;  /* the kubelet's longer account of that */
+    text_list claims;           /* that a pod mounts */
+    const char *storage_class;  /* of a claim */
     int64_t done_changed_ms;    /* a pod's Ready condition's last transition, or 0 */
     bool on_delete, paused;
     bool failed; /* a Job, or a Deployment past its progress deadline */
     bool done;   /* a pod is Ready, a Job Complete, a Service or an Ingress reachable */
     bool unschedulable;
+    bool has_selected_node; /* a claim that the scheduler has asked a volume for */
+    bool awaits_consumer;   /* a claim that is bound only once a pod uses it, and none does */
 };
 typedef VECTOR(struct component) component_vector;
 
@@ -46,6 +51,7 @@ enum readiness { READINESS_READY, READINESS_WAITING, READINESS_FAILED, READINESS
 struct assessment {
     enum readiness readiness;
     const char *detail;
+    bool idle; /* it counts as ready only because its author meant it to wait */
 };
 
 /* `all` are the application's components, this one among them. */
@@ -54,3 +60,8 @@ struct assessment component_assess(const struct component *component, component_
 
 /* By Helm's annotation, or by the recommended label, which also marks hooks and pods. */
 bool component_in_release(const struct component *component, const char *release);
+
+/* Whether its controller has yet to create some of its pods. */
+bool component_lacks_pods(const struct component *component);
+/* Whether the suspension of its namespace has noted a replica count to restore. */
+bool has_saved_replicas(const struct metadata *metadata);

@@ -8,6 +8,7 @@
 #include "policy/workloads/needs.h"
 #include "server/admission/capacity.h"
 #include "server/admission/question.h"
+#include "server/admission/refusals.h"
 #include "server/admission/releases.h"
 #include "server/admission/reservations.h"
 #include "server/admission/turn_metrics.h"
@@ -377,6 +378,7 @@ static void record(const struct review_context *request)
     metric_record(&DECISIONS, LABELS(line.mode, line.verdict, line.decision), 1);
     metric_record(&DURATION, NO_LABELS, (double)line.duration_us / 1e6);
     turn_metrics_count(decision);
+    refusals_report(request->admission->setup.refusals, &request->review, decision);
 }
 
 static bool read_and_decide(struct review_context *request, const struct buffer *body, struct error *error)
@@ -468,6 +470,7 @@ struct admission *admission_new(struct admission_setup setup, struct error *erro
         (struct admission){.setup = setup,
                            .reservations = reservations_new(setup.cache, error),
                            .updates = lease_updates_of(setup.kube, setup.own_namespace, setup.cache)};
+    refusals_begin();
     capacity_init(&admission->capacity);
     if (admission->reservations)
         return admission;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/audit/log.h"
+#include "server/audit/refusal_queue.h"
 #include "server/cache/cache.h"
 #include "server/config/live_config.h"
 
@@ -11,8 +12,9 @@ struct admission_setup {
     const char *own_namespace;
     struct cache *cache;
     struct audit_log *audit_log;
-    struct kube *kube; /* NULL when the cache is a snapshot */
-    bool dry_run;      /* no Lease is written */
+    struct kube *kube;              /* NULL when the cache is a snapshot */
+    struct refusal_queue *refusals; /* NULL too in that case */
+    bool dry_run;                   /* no Lease is written */
 };
 
 struct admission *admission_new(struct admission_setup setup, struct error *error) MUST_USE;

@@ -1,7 +1,5 @@
 #include "server/audit_report/query.h"
 
-#include <strings.h>
-
 #include "policy/model/kind.h"
 
 static bool allows(text_list list, const char *text)
@@ -9,20 +7,11 @@ static bool allows(text_list list, const char *text)
     return list.count == 0 || text_listed(list, text);
 }
 
-static bool spells(const char *workload, const char *kind)
-{
-    size_t length = strcspn(workload, "./");
-    return kind && strlen(kind) == length && strncasecmp(workload, kind, length) == 0;
-}
-
 /* The kind before the slash, or NULL. */
 static const char *kind_in(const char *workload)
 {
-    for (const struct kind_info *kind = KINDS; kind < KINDS + KIND_COUNT; kind++)
-        if (kind->workload && (spells(workload, kind->name) || spells(workload, kind->plural) ||
-                               spells(workload, kind->short_name)))
-            return kind->name;
-    return NULL;
+    const struct kind_info *kind = &KINDS[kind_spelled(workload)];
+    return kind->workload ? kind->name : NULL;
 }
 
 bool query_is_workload(const char *text)

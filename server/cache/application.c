@@ -104,6 +104,63 @@ static const char *group_of(const struct search *search, const struct json *entr
     return component_group(json_string(group ? group : json_get(entry, "apiVersion")), search->arena);
 }
 
+static bool list_pending_pods(const struct app_query *query, int64_t deadline_ms, struct arena *arena,
+                              component_vector *pods)
+{
+    struct collection collection = {.kube = query->kube,
+                                    .kind = &COMPONENT_KINDS[COMPONENT_POD],
+                                    .ns = query->ns,
+                                    .fields = "status.phase=Pending",
+                                    .timeout_ms = time_left_ms(deadline_ms)};
+    struct error ignored;
+    return gather_components(&collection, COMPONENT_POD, arena, pods, &ignored);
+}
+
+/* The claims that are Pending although no pod has asked for them. A pod that has is Pending too. */
+typedef VECTOR(struct component *) claim_pointers;
+static claim_pointers find_unused_claims(const struct search *search)
+{
+    claim_pointers unbound = {0}, unused = {0};
+    FOR_EACH (claim, search->contents->components)
+        if (claim->kind == COMPONENT_CLAIM && text_equal(claim->phase, "Pending") && claim->storage_class &&
+            !claim->has_selected_node && !text_equal(claim->owner_kind, "Pod"))
+            APPEND(search->arena, unbound, claim);
+    component_vector pods = {0};
+    if (unbound.count == 0 || !list_pending_pods(search->query, search->deadline_ms, search->arena, &pods))
+        return unused;
+    struct table mounted = {.arena = search->arena};
+    FOR_EACH (pod, pods)
+        FOR_EACH (name, pod->claims)
+            table_put(&mounted, *name, pod);
+    FOR_EACH (claim, unbound)
+        if (!table_get(&mounted, (*claim)->name))
+            APPEND(search->arena, unused, *claim);
+    return unused;
+}
+
+/* Whoever may read only one namespace cannot see StorageClasses, but the claim's Events say the same. */
+static void mark_claims_that_await_a_pod(const struct search *search)
+{
+    static const char MODE[] = "WaitForFirstConsumer";
+    claim_pointers unused = find_unused_claims(search);
+    if (unused.count == 0)
+        return;
+    struct collection collection = {.kube = search->query->kube,
+                                    .timeout_ms = time_left_ms(search->deadline_ms)};
+    object_vector classes = {0};
+    struct error ignored;
+    event_vector events = gather_objects(&collection, KIND_STORAGE_CLASS, search->arena, &classes, &ignored)
+                              ? (event_vector){0}
+                              : application_events(search->query, MODE, search->deadline_ms, search->arena);
+    FOR_EACH (item, unused) {
+        struct component *claim = *item;
+        claim->awaits_consumer = latest_event(events, claim->metadata.uid, MODE);
+        FOR_EACH (class, classes)
+            if (text_equal((*class)->name, claim->storage_class))
+                claim->awaits_consumer = ((const struct storage_class *)*class)->waits_for_consumer;
+    }
+}
+
 bool application_read(const struct app_query *query, int64_t deadline_ms, struct arena *arena,
                       struct app_contents *contents, struct error *error)
 {
@@ -119,6 +176,7 @@ bool application_read(const struct app_query *query, int64_t deadline_ms, struct
     for (enum component_kind kind = 0; kind < COMPONENT_OTHER; kind++)
         if ((listed[kind] || !json_first(kinds)) && !add_kind(&search, &COMPONENT_KINDS[kind], kind))
             return false;
+    mark_claims_that_await_a_pod(&search);
 
     /* Other kinds are always ready, so Secrets and the like are read only to learn that anything exists. */
     JSON_FOR_EACH (entry, kinds) {
@@ -133,13 +191,18 @@ bool application_read(const struct app_query *query, int64_t deadline_ms, struct
 component_vector application_pending_pods(const struct app_query *query, int64_t deadline_ms,
                                           struct arena *arena)
 {
-    struct collection collection = {.kube = query->kube,
-                                    .kind = &COMPONENT_KINDS[COMPONENT_POD],
-                                    .ns = query->ns,
-                                    .fields = "status.phase=Pending",
-                                    .timeout_ms = time_left_ms(deadline_ms)};
     component_vector pods = {0};
+    return list_pending_pods(query, deadline_ms, arena, &pods) ? pods : (component_vector){0};
+}
+
+event_vector application_events(const struct app_query *query, const char *reason, int64_t deadline_ms,
+                                struct arena *arena)
+{
+    struct collection collection = {.kube = query->kube,
+                                    .ns = query->ns,
+                                    .fields = arena_printf(arena, "reason=%s", reason),
+                                    .timeout_ms = time_left_ms(deadline_ms)};
+    event_vector events = {0};
     struct error ignored;
-    return gather_components(&collection, COMPONENT_POD, arena, &pods, &ignored) ? pods
-                                                                                 : (component_vector){0};
+    return gather_events(&collection, arena, &events, &ignored) ? events : (event_vector){0};
 }

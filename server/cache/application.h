@@ -23,3 +23,6 @@ bool application_read(const struct app_query *query, int64_t deadline_ms, struct
 /* The namespace's Pending pods, whatever their labels. None if they cannot be read. */
 component_vector application_pending_pods(const struct app_query *query, int64_t deadline_ms,
                                           struct arena *arena);
+/* The namespace's Events with that reason. None if they cannot be read. */
+event_vector application_events(const struct app_query *query, const char *reason, int64_t deadline_ms,
+                                struct arena *arena);

@@ -13,6 +13,7 @@ struct gathering {
     text_vector *skipped;
     struct component blank;
     component_vector *components;
+    event_vector *events;
 
     const struct json *object;
     struct arena *scratch;
@@ -49,6 +50,12 @@ static void decode_one_component(void *context)
                                              &component, gathering->error);
     if (!gathering->malformed)
         APPEND(gathering->arena, *gathering->components, component);
+}
+
+static void decode_one_event(void *context)
+{
+    struct gathering *gathering = context;
+    APPEND(gathering->arena, *gathering->events, decode_event(gathering->arena, gathering->object));
 }
 
 static void attempt_decoding(void *context)
@@ -109,4 +116,11 @@ bool gather_components(struct collection *collection, enum component_kind kind, 
                                   .blank = {.kind = kind, .kind_name = collection->kind->name},
                                   .components = components};
     return gather(collection, &gathering, error);
+}
+
+bool gather_events(struct collection *collection, struct arena *arena, event_vector *events,
+                   struct error *error)
+{
+    collection->kind = &EVENT_KIND;
+    return gather(collection, &(struct gathering){{keep}, arena, decode_one_event, .events = events}, error);
 }

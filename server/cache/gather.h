@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/readiness/app.h"
+#include "policy/readiness/events.h"
 #include "policy/readiness/nodes.h"
 #include "server/kube/collection.h"
 
@@ -18,3 +19,6 @@ bool gather_nodes(struct collection *collection, struct arena *arena, node_list 
 /* Adds the objects of the collection's kind. */
 bool gather_components(struct collection *collection, enum component_kind kind, struct arena *arena,
                        component_vector *components, struct error *error) MUST_USE;
+/* Adds Events. */
+bool gather_events(struct collection *collection, struct arena *arena, event_vector *events,
+                   struct error *error) MUST_USE;

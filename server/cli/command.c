@@ -23,11 +23,12 @@
 static const struct command TABLE[] = {
     {
         .name = "scan",
-        .summary = "list the running workloads that could not restart now",
+        .summary = "list the workloads that are down, or could not restart now",
         .usage = "berth scan [-n NAME] [flags]\n",
-        .description = "Simulates a restart of every running Deployment and StatefulSet, each on its own,\n"
-                       "in all namespaces or the one named by -n. It only reads, and needs nothing\n"
-                       "installed in the cluster. Exits 1 if any restart would stall.\n",
+        .description = "Simulates a restart of each Deployment, StatefulSet and DaemonSet, one at a time,\n"
+                       "and lists those that lack pods already. It covers all namespaces, or the one named\n"
+                       "by -n. It only reads, and needs nothing installed in the cluster. Exits 1 if any\n"
+                       "restart would stall.\n",
         .examples = "berth scan\n"
                     "berth scan -n shop -o json\n",
         .flags = JUDGING_FLAGS | FLAG_BIT(FLAG_ALL_NAMESPACES) | FLAG_BIT(FLAG_OUTPUT),
@@ -39,15 +40,30 @@ static const struct command TABLE[] = {
         .summary = "judge manifests or a Helm upgrade before applying them",
         .usage = "berth check -f FILE... [flags]\n"
                  "berth check --helm [flags] -- upgrade|install RELEASE CHART [Helm's flags]\n",
-        .description = "Judges the input as one release: pre-hooks in order, then its workloads rolling\n"
-                       "together, then post-hooks. It only reads. Objects without a namespace go to the\n"
-                       "one named by -n, else the context's. Exits 1 if the release would stall.\n",
+        .description = "Simulates the input as one release: first its pre-hooks in order, then all its\n"
+                       "workloads together, then its post-hooks. An object without a namespace goes to the\n"
+                       "one named by -n, or else to the context's. It changes nothing. Exits 1 if the\n"
+                       "release would stall. In a pipeline, add --admission so that a rollback can pass.\n",
         .examples = "berth check -f deployment.yaml\n"
                     "helm template shop ./chart | berth check -n shop -f -\n"
                     "berth check --helm -- upgrade shop ./chart -n shop --set image.tag=2\n",
-        .flags = JUDGING_FLAGS | FLAG_BIT(FLAG_FILENAME) | FLAG_BIT(FLAG_HELM) | FLAG_BIT(FLAG_OUTPUT),
+        .flags = JUDGING_FLAGS | FLAG_BIT(FLAG_FILENAME) | FLAG_BIT(FLAG_HELM) | FLAG_BIT(FLAG_ADMISSION) |
+                 FLAG_BIT(FLAG_OUTPUT),
         .flag_help = {[FLAG_OUTPUT] = REPORTER_CHOICES},
         .run = command_check,
+    },
+    {
+        .name = "why",
+        .summary = "explain why a pod or a workload is not running or not rolling",
+        .usage = "berth why pod|deployment|statefulset|daemonset|job/NAME [flags]\n",
+        .description = "Explains one object that exists, with the numbers and the fixes that Berth has\n"
+                       "simulated. It looks in the namespace named by -n, or else in the context's. It\n"
+                       "only reads. Exits 1 if the object is not ready, rolled out or complete.\n",
+        .examples = "berth why deployment/api -n shop\n"
+                    "berth why pod/db-0 -o json\n",
+        .flags = LIVE_FLAGS | FLAG_BIT(FLAG_SNAPSHOT) | FLAG_BIT(FLAG_NAMESPACE) | FLAG_BIT(FLAG_OUTPUT),
+        .operands = {"a pod or a workload, such as deployment/api", 2},
+        .run = command_why,
     },
     {
         .name = "simulate drain",
@@ -86,8 +102,8 @@ static const struct command TABLE[] = {
         .name = "snapshot",
         .summary = "save what Berth reads from the cluster, for use with --snapshot",
         .usage = "berth snapshot [flags] > FILE\n",
-        .description = "Prints the evidence from all namespaces as one Kubernetes List in JSON, with the\n"
-                       "time. Environment values become digests, so that templates still compare.\n",
+        .description = "Prints the objects that Berth reads, from all namespaces, as one Kubernetes List in\n"
+                       "JSON. The values of environment variables are replaced by their hashes.\n",
         .examples = "berth snapshot > cluster.json\n"
                     "berth scan --snapshot cluster.json\n",
         .flags = LIVE_FLAGS | FLAG_BIT(FLAG_ALL_NAMESPACES),
@@ -111,9 +127,9 @@ static const struct command TABLE[] = {
         .summary = "review decision logs: who was refused, and where enforcing is safe",
         .usage = "berth audit FILE... [flags]\n",
         .description =
-            "Reads the logs of all replicas, and the API server's audit log, in any order: plain,\n"
-            "gzipped, or - for standard input. It scores Berth's predictions against what then\n"
-            "happened. A filter that is given several times lets each of its values through.\n",
+            "Compares Berth's predictions with what then happened. Give it the logs of all replicas,\n"
+            "and the API server's audit log if you have it. Each may be plain, gzipped or a JSON\n"
+            "array, and - is standard input. If you repeat a filter, any of its values matches.\n",
         .examples = "kubectl logs -n berth-system -l app.kubernetes.io/name=berth --tail=-1 | berth audit -\n"
                     "berth audit *.jsonl *.jsonl.gz --since 7d --html report.html\n"
                     "berth audit *.jsonl -n shop --decision refused -o json\n",
@@ -144,9 +160,9 @@ static const struct command TABLE[] = {
         .usage = "berth wait app NAME [flags]\n"
                  "berth wait app --release NAME | -l LABELS [flags]\n",
         .description =
-            "Waits for the objects labelled app.kubernetes.io/name=NAME in the namespace named by\n"
-            "-n, else the context's. It only reads, and rides out API errors. Exits 1 at the\n"
-            "timeout, or at once when a Job fails or a Deployment passes its progress deadline.\n",
+            "Waits for the objects labelled app.kubernetes.io/name=NAME, in the namespace named by -n\n"
+            "or else in the context's. It only reads, and tries again after an API error. Exits 1 at\n"
+            "the timeout, or as soon as a Job fails or a Deployment passes its progress deadline.\n",
         .examples = "berth wait app shop -n shop\n"
                     "berth wait app --release shop --timeout 5m --stable-for 1m\n",
         .flags = WAITING_FLAGS | FLAG_BIT(FLAG_NAMESPACE) | FLAG_BIT(FLAG_RELEASE) | FLAG_BIT(FLAG_SELECTOR),
@@ -157,8 +173,9 @@ static const struct command TABLE[] = {
         .name = "wait nodes",
         .summary = "wait until the named nodes have joined and are Ready",
         .usage = "berth wait nodes NAME... [flags]\n",
-        .description = "Waits until each named node has been Ready for --stable-for. It only reads, and\n"
-                       "rides out API errors. Exits 1 at the timeout, with the nodes that are not and why.\n",
+        .description =
+            "Waits until each named node has been Ready for --stable-for. It only reads, and\n"
+            "tries again after an API error. At the timeout it lists the other nodes and exits 1.\n",
         .examples = "berth wait nodes node-1 node-2 --timeout 15m\n",
         .flags = WAITING_FLAGS,
         .operands = {.most = SIZE_MAX},
@@ -166,7 +183,7 @@ static const struct command TABLE[] = {
     },
     {
         .name = "suspend",
-        .summary = "put namespaces to sleep",
+        .summary = "scale namespaces to zero until they are resumed",
         .usage = "berth suspend NAMESPACE... [flags]\n",
         .description = "Sets each namespace's desiredState to Suspended. The server then scales its\n"
                        "Deployments and StatefulSets to zero and suspends its CronJobs. -n names Berth's\n"
@@ -178,11 +195,11 @@ static const struct command TABLE[] = {
     },
     {
         .name = "resume",
-        .summary = "wake suspended namespaces",
+        .summary = "restore suspended namespaces",
         .usage = "berth resume NAMESPACE... [--for DURATION] [flags]\n",
-        .description = "Sets each namespace's desiredState to Running. The server then restores what it\n"
-                       "put to sleep. Without --for, a namespace with a schedule runs for the configured\n"
-                       "time (4h), and any other stays awake. -n names Berth's own namespace.\n",
+        .description = "Sets each namespace's desiredState to Running. The server then restores its replica\n"
+                       "counts and CronJobs. Without --for, a namespace that has a schedule runs for the\n"
+                       "configured time (4h), and any other keeps running. -n names Berth's own namespace.\n",
         .examples = "berth resume staging\n"
                     "berth resume staging --for 2h\n",
         .flags = LIVE_FLAGS | FLAG_BIT(FLAG_NAMESPACE) | FLAG_BIT(FLAG_FOR),
@@ -191,7 +208,7 @@ static const struct command TABLE[] = {
     },
     {
         .name = "sleep",
-        .summary = "in an init container, sleep until this StatefulSet pod's clock slot",
+        .summary = "in an init container, wait until this StatefulSet pod's turn by the clock",
         .usage = "berth sleep\n",
         .description = "Reads POD_NAME (ending in its ordinal), REPLICAS and STAGGER_MINS from the\n"
                        "environment, prints when the slot starts, and sleeps until then. With DRY_RUN\n"

@@ -43,6 +43,7 @@ enum exit_status command_snapshot(struct invocation *invocation);
 enum exit_status command_status(struct invocation *invocation);
 enum exit_status command_wait_app(struct invocation *invocation);
 enum exit_status command_wait_nodes(struct invocation *invocation);
+enum exit_status command_why(struct invocation *invocation);
 enum exit_status command_suspend(struct invocation *invocation);
 enum exit_status command_resume(struct invocation *invocation);
 

@@ -8,6 +8,7 @@
 enum flag {
     FLAG_FILENAME,
     FLAG_HELM,
+    FLAG_ADMISSION,
     FLAG_RELEASE,
     FLAG_SELECTOR,
     FLAG_EACH,

@@ -30,9 +30,9 @@ void help_overview(struct buffer *out)
     add_section(out, "Usage", "berth COMMAND [flags]\nberth help COMMAND\nberth --version\n");
     buffer_add(out, "\nCommands:\n");
     FOR_EACH (command, COMMANDS)
-        buffer_printf(out, "  %-11s %s\n", command->name, command->summary);
+        buffer_printf(out, "  %-15s %s\n", command->name, command->summary);
     add_section(out, "Exit status",
-                "0  go ahead\n1  would stall, or not ready in time\n2  bad input, or no usable evidence\n");
+                "0  go ahead\n1  it would stall, or it is not ready\n2  bad input, or no usable evidence\n");
 }
 
 void help_command(struct buffer *out, const struct command *command)

@@ -91,8 +91,7 @@ void source_close(struct source *source)
         kube_close(source->kube);
 }
 
-/* "12 nodes, from a snapshot taken 3s ago" */
-static const char *describe(const struct source *source, struct arena *arena)
+const char *source_describe(const struct source *source, struct arena *arena)
 {
     int64_t nodes = (int64_t)source->view.evidence.cluster->nodes.count;
     const char *origin = "the live cluster";
@@ -110,7 +109,7 @@ void source_begin_report(const struct source *source, const struct report_format
     output->terminal = terminal_open(arena);
     output->format = format;
     output->cluster = source->view.evidence.cluster;
-    output->source = describe(source, arena);
+    output->source = source_describe(source, arena);
     output->report.forecast = FORECAST_COMPLETES;
     output->report.dated = source->view.dated;
     output->report.taken_ms = source->view.taken_ms;
@@ -123,7 +122,7 @@ void source_begin_report(const struct source *source, const struct report_format
 enum exit_status source_end_report(struct report_output *output)
 {
     struct report *report = &output->report;
-    bool unknown = report->verdict == VERDICT_UNKNOWN;
+    bool unknown = report->verdict == VERDICT_UNKNOWN && !report->as_webhook;
     report->ok = !unknown && !output->refused && report->reasons.count == 0;
     output->format->end(output);
     CLEANUP(terminal_free) struct terminal terminal = output->terminal;

@@ -29,6 +29,8 @@ const char *source_expected_node_record(struct source *source, const struct conf
 /* Gives that record to the cache. A configuration that expects no nodes takes over the leader's. */
 void source_adopt_expected_nodes(struct source *source, struct cache *cache, struct config *config);
 
+/* "12 nodes, from a snapshot taken 3s ago" */
+const char *source_describe(const struct source *source, struct arena *arena);
 /* Starts a report on this evidence. What the caller has put in `output->report` and `output->ns` stays. */
 void source_begin_report(const struct source *source, const struct report_format *format, struct arena *arena,
                          struct report_output *output);

@@ -54,6 +54,13 @@ void report_begin(struct writer *writer)
     write_array(writer, "workloads");
 }
 
+/* Of the workload that runs now, whatever the change would do. */
+static const char *availability_name(const struct workload *live)
+{
+    static const char *const NAMES[] = {"whole", "short", "down"};
+    return live && kind_keeps_revisions(live->object.kind) ? NAMES[workload_availability(live)] : NULL;
+}
+
 void report_add(struct writer *writer, const struct finding *finding)
 {
     const struct object *object = &finding->workload->object;
@@ -66,6 +73,7 @@ void report_add(struct writer *writer, const struct finding *finding)
     write_bool(writer, "refused", finding->refused);
     write_string(writer, "cause", cause_name(finding->cause));
     write_string(writer, "summary", finding->summary);
+    write_optional_string(writer, "availability", availability_name(finding->current));
     write_integer(writer, "newPods", finding->new_pods);
     write_needed(writer, &finding->needed);
     write_texts(writer, "reasons", text_list_of(finding->reasons));
@@ -99,6 +107,8 @@ void report_end(struct writer *writer, const struct report *report)
     write_texts(writer, "notes", text_list_of(report->notes));
     write_string(writer, "verdict", verdict_name(report->verdict));
     write_string(writer, "forecast", forecast_name(report->forecast));
+    if (report->as_webhook)
+        write_string(writer, "admission", report->ok ? "admitted" : "refused");
     write_bool(writer, "ok", report->ok);
     write_object_end(writer);
     buffer_add(writer->out, "\n");

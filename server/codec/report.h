@@ -7,6 +7,7 @@
 /* What a report says of all its workloads together. */
 struct report {
     bool ok;
+    bool as_webhook; /* `ok` says what the webhook would decide */
     enum verdict verdict;
     enum forecast forecast;
     bool dated;

@@ -13,8 +13,9 @@
 #include "server/kube/backoff.h"
 
 static const struct reconciler *const RECONCILERS[] = {
-    &CERTIFICATES_RECONCILER, &GATE_PERMISSIONS_RECONCILER, &GATES_RECONCILER,      &NODES_RECONCILER,
-    &NODE_RECORD_RECONCILER,  &OUTCOMES_RECONCILER,         &SUSPENSION_RECONCILER,
+    &CERTIFICATES_RECONCILER, &GATE_PERMISSIONS_RECONCILER, &GATES_RECONCILER,
+    &NODES_RECONCILER,        &NODE_RECORD_RECONCILER,      &OUTCOMES_RECONCILER,
+    &SUSPENSION_RECONCILER,   &REFUSAL_EVENTS_RECONCILER,
 };
 
 enum {
@@ -167,7 +168,8 @@ static int64_t visit(struct background_controller *controller, const struct reco
     if (!term || cancel_wait(&controller->stopping, 0))
         return INT64_MAX;
     uint64_t changes = store_changes(cache_store(controller->setup.cache), kinds_of(reconciler)) +
-                       live_config_generation(controller->setup.config) + controller->clock_jumps;
+                       live_config_generation(controller->setup.config) + controller->clock_jumps +
+                       (reconciler->refusals ? refusal_queue_changes(controller->setup.refusals) : 0);
     int64_t now_ms = clock_monotonic_ms();
     if (now_ms >= runner->due_ms || (changes != runner->changes && now_ms >= runner->rested_ms)) {
         runner->changes = changes;

@@ -3,6 +3,7 @@
 
 #include "certs/renewal.h"
 #include "server/audit/log.h"
+#include "server/audit/refusal_queue.h"
 #include "server/cache/cache.h"
 #include "server/config/live_config.h"
 
@@ -21,6 +22,7 @@ struct controller_setup {
     struct kube *kube;
     struct cache *cache;
     struct audit_log *audit_log;
+    struct refusal_queue *refusals;
     struct certificate_setup certificates;
     bool dry_run; /* it then plans as if it led, and sends the API server nothing but reads */
 };

@@ -3,10 +3,9 @@
 #include <inttypes.h>
 
 #include "policy/base/hash.h"
+#include "policy/readiness/events.h"
 #include "server/base/clock.h"
 #include "server/document/string_object.h"
-
-static const struct kind_info EVENT_KIND = {"Event", "v1", "events", .namespaced = true};
 
 static void write_event(struct buffer *out, const struct event *event, const char *name)
 {
@@ -32,7 +31,9 @@ bool event_emit(struct pass *pass, const struct event *event)
     CLEANUP(buffer_free) struct buffer name = {0}, words = {0}, identity = {0}, body = {0};
     buffer_printf(&name, "%s-", event->name);
     buffer_printf(&words, "%s %s: %s: %s", event->kind->name, event->name, event->reason, event->message);
-    buffer_printf(&identity, "%" PRIx64, hash_text(hash_text(0, event->uid), buffer_text(&words)));
+    buffer_printf(&identity, "%" PRIx64,
+                  event->about_review ? hash_text(hash_text(0, event->kind->name), event->reason)
+                                      : hash_text(hash_text(0, event->uid), buffer_text(&words)));
     write_event(&body, event, buffer_text(&name));
     body.failed = body.failed || name.failed || words.failed || identity.failed;
     struct write write = {.action = "event",
@@ -43,7 +44,8 @@ bool event_emit(struct pass *pass, const struct event *event)
                           .name = event->name,
                           .body = &body,
                           .once_in_ms = event->once_in_ms,
-                          .identity = buffer_text(&identity)};
+                          .identity = buffer_text(&identity),
+                          .unlogged = event->about_review};
     enum write_result result = write_send(pass, &write);
     return result != WRITE_POSTPONED && result != WRITE_UNCERTAIN;
 }

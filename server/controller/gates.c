@@ -101,9 +101,9 @@ static bool act(struct pass *pass, struct error *error)
         if (!release->start.group)
             send_release(pass, release);
     FOR_EACH (notice, plan->notices)
-        event_emit(pass,
-                   &(struct event){&KINDS[notice->object.kind], notice->object.ns, notice->object.name,
-                                   notice->uid, notice->warning, notice->reason, notice->message, HOUR_MS});
+        event_emit(pass, &(struct event){&KINDS[notice->object.kind], notice->object.ns, notice->object.name,
+                                         notice->uid, notice->warning, notice->reason, notice->message,
+                                         .once_in_ms = HOUR_MS});
     return paced;
 }
 

@@ -34,6 +34,7 @@ struct reconciler {
      */
     kind_set kinds;
     bool workloads;     /* every workload kind counts as one of `kinds` */
+    bool refusals;      /* a refusal by this replica's webhook starts a pass too */
     bool every_replica; /* it runs without leading, and keeps its state */
     bool any_evidence;  /* `plan` is called on unusable evidence too */
     size_t state_size;
@@ -57,4 +58,5 @@ extern const struct reconciler GATES_RECONCILER;
 extern const struct reconciler NODES_RECONCILER;
 extern const struct reconciler NODE_RECORD_RECONCILER;
 extern const struct reconciler OUTCOMES_RECONCILER;
+extern const struct reconciler REFUSAL_EVENTS_RECONCILER;
 extern const struct reconciler SUSPENSION_RECONCILER;

@@ -44,7 +44,7 @@ void report_notice(struct pass *pass, const struct namespace_plan *ns, const str
     }
     /* Inside the namespace, where its team may read it. */
     event_emit(pass, &(struct event){&KINDS[KIND_NAMESPACE], ns->name, ns->name, ns->uid, notice->warning,
-                                     notice->reason, notice->message, HOUR_MS});
+                                     notice->reason, notice->message, .once_in_ms = HOUR_MS});
 }
 
 void report_news(struct pass *pass, const struct namespace_plan *ns)

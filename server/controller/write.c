@@ -87,6 +87,9 @@ static int64_t timeout_ms(const struct pass *pass)
 static void record(struct pass *pass, const struct write *write, const char *result, int status,
                    const struct error *error)
 {
+    metric_record(&WRITES, LABELS(write->action, result), 1);
+    if (write->unlogged)
+        return;
     struct write_line line = {.time_ms = clock_now_ms(),
                               .replica = pass->election ? election_identity(pass->election) : NULL,
                               .action = write->action,
@@ -103,7 +106,6 @@ static void record(struct pass *pass, const struct write *write, const char *res
     CLEANUP(buffer_free) struct buffer text = {0};
     write_line_write(&text, &line);
     audit_log_add(pass->setup->audit_log, &text);
-    metric_record(&WRITES, LABELS(write->action, result), 1);
 }
 
 static enum write_result succeed(struct pass *pass, const struct write *write, int status)

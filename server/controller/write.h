@@ -21,6 +21,7 @@ struct write {
     /* After success, the same write is held back this long. A few seconds cover the cache's lag. */
     int64_t once_in_ms;
     const char *identity; /* what makes two writes to an object the same; NULL for the body */
+    bool unlogged;        /* it gets no audit line */
     bool confidential;    /* the body holds keys, which the server's error may quote */
 };
 

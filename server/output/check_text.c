@@ -24,17 +24,6 @@ static void add_finding(struct report_output *output, const struct finding *find
     add_notes(terminal, 2, finding->notes);
 }
 
-static const char *conclusion(const struct report *report)
-{
-    if (report->verdict == VERDICT_UNKNOWN)
-        return "No usable evidence";
-    if (report->verdict == VERDICT_STALLS)
-        return "Would stall";
-    if (!report->ok)
-        return "Refused by a strict switch";
-    return report->verdict == VERDICT_AT_RISK ? "Go ahead, at risk" : "Go ahead";
-}
-
 static void end(struct report_output *output)
 {
     const struct report *report = &output->report;
@@ -42,7 +31,7 @@ static void end(struct report_output *output)
     struct arena *arena = terminal->arena;
     if (output->workloads == 0)
         terminal_paragraph(terminal, STYLE_PLAIN, 0,
-                           "The input has no Deployment, StatefulSet or Job that would run.");
+                           "The input has no Deployment, StatefulSet, DaemonSet or Job that would run.");
     add_notes(terminal, 0, report->notes);
     FOR_EACH (reason, report->reasons)
         terminal_paragraph(terminal, STYLE_RED, 2, *reason);
@@ -51,10 +40,8 @@ static void end(struct report_output *output)
     if (report->hook_order.count > 0)
         terminal_wrapf(terminal, STYLE_PLAIN, 2, "Hooks in order: %s",
                        arena_join(arena, text_list_of(report->hook_order), ", "));
-    terminal_printf(terminal, STYLE_BOLD, "%s. ", conclusion(report));
-    terminal_wrapf(terminal, STYLE_DIM, 0, "Judged %lld workload%s%s%s on %s.", (long long)output->workloads,
-                   plural(output->workloads), report->operation ? " as an " : "",
-                   report->operation ? report->operation : "", output->source);
+    terminal_printf(terminal, STYLE_BOLD, "%s. ", check_conclusion(report));
+    terminal_paragraph(terminal, STYLE_DIM, 0, check_footer(output));
 }
 
 const struct report_format CHECK_TEXT = {.add = add_finding, .end = end};

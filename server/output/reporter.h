@@ -49,3 +49,9 @@ extern const char REPORTER_CHOICES[];
 
 /* Passes a finding to the format, and counts it in the report's verdict and forecast. */
 void reporter_add(struct report_output *output, const struct finding *finding);
+
+/* "Deployment shop/api" */
+const char *workload_title(const struct workload *workload, struct arena *arena);
+/* For `check`: "Go ahead" or "Would stall", and "Judged 3 workloads on 12 nodes, from the live cluster." */
+const char *check_conclusion(const struct report *report);
+const char *check_footer(const struct report_output *output);

@@ -2,72 +2,16 @@
 #include <stdlib.h>
 
 #include "server/output/capacity_bars.h"
-#include "server/output/reporter.h"
+#include "server/output/scan_table.h"
 
-enum { GAP = 2, VERDICT_WIDTH = 9, NODES_SHOWN = 20 };
+enum { GAP = 2, VERDICT_WIDTH = 9, PODS_WIDTH = 11, NODES_SHOWN = 20 };
 
-struct scan_row {
-    const struct workload *workload;
-    enum verdict verdict;
-    enum forecast forecast;
-    size_t arrival;
-    const char *cause;
-    text_vector reasons, fixes;
-};
-
-struct scan_table {
-    VECTOR(struct scan_row) rows; /* the workloads that do not simply fit */
-    int64_t verdicts[VERDICT_STALLS + 1];
-};
-
-static void begin(struct report_output *output)
+static enum style headline_style(const struct scan_table *table)
 {
-    output->state = NEW(output->terminal.arena, struct scan_table);
-}
-
-static void add_finding(struct report_output *output, const struct finding *finding)
-{
-    struct scan_table *table = output->state;
-    struct arena *arena = output->terminal.arena;
-    table->verdicts[finding->verdict]++;
-    if (finding->verdict == VERDICT_FITS && !finding->refused)
-        return;
-    struct scan_row row = {finding->workload, finding->verdict, finding->forecast, table->rows.count,
-                           .cause = cause_name(finding->cause)};
-    FOR_EACH (reason, finding->reasons)
-        APPEND(arena, row.reasons, arena_copy(arena, *reason));
-    FOR_EACH (fix, finding->fixes)
-        APPEND(arena, row.fixes, arena_copy(arena, fix->message));
-    APPEND(arena, table->rows, row);
-}
-
-static int worst_first(const void *left, const void *right)
-{
-    const struct scan_row *a = left, *b = right;
-    if (a->verdict != b->verdict)
-        return (int)b->verdict - (int)a->verdict;
-    if (a->forecast != b->forecast)
-        return forecast_worst(a->forecast, b->forecast) == a->forecast ? -1 : 1;
-    return a->arrival < b->arrival ? -1 : 1;
-}
-
-static void add_headline(struct terminal *terminal, const struct scan_table *table, long long total)
-{
-    long long stalls = table->verdicts[VERDICT_STALLS];
-    long long at_risk = table->verdicts[VERDICT_AT_RISK], unknown = table->verdicts[VERDICT_UNKNOWN];
-    if (total == 0)
-        terminal_add(terminal, STYLE_BOLD, "No Deployment or StatefulSet is running");
-    else if (stalls > 0)
-        terminal_printf(terminal, STYLE_RED, "%lld of %lld workload%s could not restart now", stalls, total,
-                        plural(total));
-    else
-        terminal_printf(terminal, STYLE_GREEN, "%lld of %lld workload%s could restart now",
-                        total - at_risk - unknown, total, plural(total));
-    if (at_risk > 0)
-        terminal_printf(terminal, STYLE_YELLOW, "; %lld %s at risk", at_risk, at_risk == 1 ? "is" : "are");
-    if (unknown > 0)
-        terminal_printf(terminal, STYLE_YELLOW, "; %lld could not be judged", unknown);
-    terminal_paragraph(terminal, STYLE_PLAIN, 0, ".");
+    const int64_t *counts = table->counts;
+    return counts[SCAN_DOWN] + counts[SCAN_STALLS] > 0 ? STYLE_RED
+           : table->rows.count > 0                     ? STYLE_YELLOW
+                                                       : STYLE_GREEN;
 }
 
 static void add_cell(struct terminal *terminal, size_t column, enum style style, const char *text)
@@ -76,51 +20,58 @@ static void add_cell(struct terminal *terminal, size_t column, enum style style,
     terminal_add(terminal, style, text);
 }
 
-static void add_details(struct terminal *terminal, const char *first_label, const char *next_label,
-                        text_vector lines)
-{
-    FOR_EACH (line, lines) {
-        add_cell(terminal, VERDICT_WIDTH, STYLE_DIM, line == lines.items ? first_label : next_label);
-        terminal_paragraph(terminal, STYLE_PLAIN, terminal->column, *line);
-    }
-}
-
-static const char *workload_label(struct arena *arena, const struct workload *workload)
-{
-    return arena_printf(arena, "%s %s/%s", KINDS[workload->object.kind].name, workload->object.ns,
-                        workload->object.name);
-}
-
 static size_t wider(size_t width, const char *text)
 {
     size_t needed = terminal_measure(text);
     return needed > width ? needed : width;
 }
 
+static void add_titles(struct terminal *terminal, const struct scan_row *first, size_t pods_at)
+{
+    terminal_end_line(terminal);
+    add_cell(terminal, 0, STYLE_DIM, scan_row_lacks_pods(first) ? "NOW" : "RESTART");
+    add_cell(terminal, VERDICT_WIDTH, STYLE_DIM, "WORKLOAD");
+    add_cell(terminal, pods_at, STYLE_DIM, "AVAILABLE");
+    add_cell(terminal, pods_at + PODS_WIDTH, STYLE_DIM, scan_row_lacks_pods(first) ? "RESTART" : "CAUSE");
+    terminal_end_line(terminal);
+}
+
+static void add_row(struct terminal *terminal, const struct scan_row *row, size_t pods_at)
+{
+    struct arena *arena = terminal->arena;
+    bool lacks_pods = scan_row_lacks_pods(row);
+    const char *verdict = verdict_name(row->verdict), *cause = row->cause ? row->cause : "";
+    if (lacks_pods)
+        add_cell(terminal, 0, row->state == SCAN_DOWN ? STYLE_RED : STYLE_YELLOW,
+                 row->state == SCAN_DOWN ? "down" : "short");
+    else
+        add_cell(terminal, 0, verdict_style(row->verdict), verdict);
+    add_cell(terminal, VERDICT_WIDTH, STYLE_BOLD, workload_title(row->workload, arena));
+    add_cell(terminal, pods_at, STYLE_PLAIN, scan_row_pods(row, arena));
+    add_cell(terminal, pods_at + PODS_WIDTH, STYLE_PLAIN,
+             !lacks_pods  ? cause
+             : row->cause ? arena_printf(arena, "%s (%s)", verdict, cause)
+                          : verdict);
+    terminal_end_line(terminal);
+    terminal_labelled_lines(terminal, VERDICT_WIDTH, "why: ", "     ", row->reasons);
+    terminal_labelled_lines(terminal, VERDICT_WIDTH, "fix: ", " or: ", row->fixes);
+    if (!lacks_pods)
+        return;
+    add_cell(terminal, VERDICT_WIDTH, STYLE_DIM, "see: ");
+    terminal_paragraph(terminal, STYLE_PLAIN, terminal->column, scan_row_command(row, arena));
+}
+
+/* What lacks pods now has a table of its own, before what only could not restart. */
 static void add_workloads(struct terminal *terminal, struct scan_table *table)
 {
-    if (table->rows.count == 0)
-        return;
-    qsort(table->rows.items, table->rows.count, sizeof *table->rows.items, worst_first);
+    scan_table_sort(table);
     size_t width = 0;
     FOR_EACH (row, table->rows)
-        width = wider(width, workload_label(terminal->arena, row->workload));
-    size_t pods_at = VERDICT_WIDTH + width + GAP, cause_at = pods_at + strlen("PODS") + GAP;
-
-    terminal_end_line(terminal);
-    add_cell(terminal, 0, STYLE_DIM, "RESTART");
-    add_cell(terminal, VERDICT_WIDTH, STYLE_DIM, "WORKLOAD");
-    add_cell(terminal, pods_at, STYLE_DIM, "PODS");
-    add_cell(terminal, cause_at, STYLE_DIM, "CAUSE");
+        width = wider(width, workload_title(row->workload, terminal->arena));
     FOR_EACH (row, table->rows) {
-        terminal_end_line(terminal);
-        add_cell(terminal, 0, verdict_style(row->verdict), verdict_name(row->verdict));
-        add_cell(terminal, VERDICT_WIDTH, STYLE_BOLD, workload_label(terminal->arena, row->workload));
-        add_cell(terminal, pods_at, STYLE_PLAIN,
-                 arena_printf(terminal->arena, "%4d  %s", row->workload->replicas, row->cause));
-        terminal_end_line(terminal);
-        add_details(terminal, "why: ", "     ", row->reasons);
-        add_details(terminal, "fix: ", " or: ", row->fixes);
+        if (row == table->rows.items || scan_row_lacks_pods(row) != scan_row_lacks_pods(row - 1))
+            add_titles(terminal, row, VERDICT_WIDTH + width + GAP);
+        add_row(terminal, row, VERDICT_WIDTH + width + GAP);
     }
 }
 
@@ -169,16 +120,14 @@ static void add_nodes(struct terminal *terminal, const struct cluster *cluster)
 static void end(struct report_output *output)
 {
     struct terminal *terminal = &output->terminal;
-    add_headline(terminal, output->state, output->workloads);
+    terminal_paragraph(terminal, headline_style(output->state), 0, scan_headline(output));
     add_workloads(terminal, output->state);
     terminal_end_line(terminal);
     add_nodes(terminal, output->cluster);
     if (output->autoscalers)
         terminal_wrapf(terminal, STYLE_PLAIN, 0, "Autoscalers: %s.", output->autoscalers);
     terminal_end_line(terminal);
-    const char *scope =
-        output->ns ? arena_printf(terminal->arena, "namespace %s", output->ns) : "all namespaces";
-    terminal_wrapf(terminal, STYLE_DIM, 0, "Scanned %s on %s.", scope, output->source);
+    terminal_paragraph(terminal, STYLE_DIM, 0, scan_footer(output));
 }
 
-const struct report_format SCAN_TEXT = {begin, add_finding, .end = end};
+const struct report_format SCAN_TEXT = {scan_table_begin, scan_table_add, .end = end};

@@ -121,3 +121,13 @@ void terminal_paragraph(struct terminal *terminal, enum style style, size_t inde
         terminal_move_to(terminal, indent);
     }
 }
+
+void terminal_labelled_lines(struct terminal *terminal, size_t column, const char *first_label,
+                             const char *next_label, text_vector lines)
+{
+    FOR_EACH (line, lines) {
+        terminal_move_to(terminal, column);
+        terminal_add(terminal, STYLE_DIM, line == lines.items ? first_label : next_label);
+        terminal_paragraph(terminal, STYLE_PLAIN, terminal->column, *line);
+    }
+}

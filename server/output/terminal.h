@@ -33,3 +33,6 @@ void terminal_paragraph(struct terminal *terminal, enum style style, size_t inde
 /* The same, with the text as for printf. */
 #define terminal_wrapf(terminal, style, indent, ...)                                                         \
     terminal_paragraph(terminal, style, indent, arena_printf((terminal)->arena, __VA_ARGS__))
+/* A paragraph for each line, at that column and after a dim label. */
+void terminal_labelled_lines(struct terminal *terminal, size_t column, const char *first_label,
+                             const char *next_label, text_vector lines);

@@ -16,7 +16,7 @@ from harness.process import Argument
 from harness.replicas import Replicas
 from harness.sweep import Sweeper
 from harness.switches import Switches
-from harness.tools import MissingTool, Tools, find_tools
+from harness.tools import MissingTool, Tools, find_tools, tools_cache
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -35,6 +35,14 @@ def tools() -> Tools:
         return find_tools()
     except MissingTool as missing:
         pytest.skip(str(missing))
+
+
+@pytest.fixture(scope="session")
+def promtool() -> Path:
+    path = Path(os.environ.get("PROMTOOL") or tools_cache() / "promtool" / "usr" / "bin" / "promtool")
+    if not path.is_file():
+        pytest.skip(f"there is no {path}: run tests/run, or set PROMTOOL")
+    return path
 
 
 @pytest.fixture(scope="session")

@@ -32,7 +32,7 @@ def test_it_offers_what_the_help_lists():
     ("--ver", ["--version", NO_FILES]),
     ("serve --mode ", ["off", "audit", "warn", "enforce", NO_FILES]),
     ("serve --mode=e", ["enforce", NO_FILES]),
-    ("scan -o ", ["text", "json", NO_FILES]),
+    ("scan -o ", ["text", "json", "markdown", NO_FILES]),
     ("scan -o=json --stri", ["--strict", NO_FILES]),
     ("audit ", [FILES]),
     ("audit log --verdict s", ["stalls", "skipped", NO_FILES]),

@@ -6,6 +6,7 @@ import pytest
 from harness import objects, records, reviews, shop, webhook
 from harness.api import ApiError
 from harness.berth import run_berth
+from harness.faulty_proxy import Fault, FaultyProxy
 from harness.install import linux_node
 from harness.mutator import mutating_pods
 from harness.replicas import OWN_NAMESPACE
@@ -220,6 +221,17 @@ def test_the_component_refuses_by_a_dry_run_and_can_store_no_pod(cluster, instal
     assert server.last_decision(name="api")["rule"] == "rollback"
     assert len(dry_runs(cluster)) == asked
     assert SECRET not in server.log() + json.dumps(server.decisions())
+
+
+def test_a_dry_run_that_hangs_leaves_the_verdict_to_the_model(cluster, serve, tmp_path):
+    cluster.create(objects.node(), objects.namespace())
+    enforce_baseline(cluster)
+    with FaultyProxy(cluster.plane, tmp_path) as proxy:
+        server = serve("--pod-dry-run", kubeconfig=proxy.kubeconfig)
+        with proxy.spoiling(lambda _, path: Fault.HANG if "dryRun=All" in path else None):
+            cluster.api.create(objects.deployment("api", pods(hostPID=True)), dryRun="All")
+            assert "would stall" in refusal(cluster.api, objects.deployment("large", objects.pod_spec("9")))
+        assert proxy.spoiled[Fault.HANG] == 2 and server.last_decision(name="api")["verdict"] == "fits"
 
 
 def test_a_release_is_asked_about_at_its_record(cluster, serve):

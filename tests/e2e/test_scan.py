@@ -10,6 +10,7 @@ import pytest
 from harness import examples, objects, shop
 from harness.berth import berth_binary, run_berth
 from harness.process import environment
+from harness.reviews import stored
 
 
 def scan(items, *flags, **env):
@@ -45,7 +46,7 @@ def test_scan_predicts_real_restarts(cluster):
         ("db", "fits"), ("api", "stalls"), ("small", "fits")]
     assert run_berth("scan", "-n", "data", env=cluster.env).returncode == 0
     text = run_berth("scan", "-n", "data", "-A", env=cluster.env).stdout
-    assert text.startswith("1 of 3 workloads could not restart now.")
+    assert text.startswith("Of 3 workloads, 2 could restart now and 1 could not.")
     assert "fix: request at most 65m cpu" in text and "shop/small" not in text
 
     for workload in (small, database):
@@ -54,6 +55,21 @@ def test_scan_predicts_real_restarts(cluster):
         cluster.wait_finished(workload)
     cluster.kubectl("rollout", "restart", "deployment", "api", "-n", "shop")
     assert "Insufficient cpu" in cluster.wait_unschedulable(app="api")
+
+
+def test_what_is_down_is_counted_apart_from_what_could_not_restart():
+    def live(name, available):
+        return stored(objects.deployment(name, objects.pod_spec("0", "0"), replicas=2), available=available)
+
+    items = [*examples.cluster_items(), live("down", 0), live("short", 1), live("whole", 2)]
+    lines = scan(items).stdout.splitlines()
+    assert lines[0] == ("Of 4 workloads, 1 could restart now and 1 could not; 1 is already short of pods; "
+                        "1 is already down.")
+    assert [line.split()[:4] for line in lines if "Deployment shop/" in line] == [
+        ["down", "Deployment", "shop/down", "0/2"], ["short", "Deployment", "shop/short", "1/2"],
+        ["stalls", "Deployment", "shop/api", "1/1"]]
+    report = json.loads(scan(items, "-o", "json").stdout)
+    assert [each["availability"] for each in report["workloads"]] == ["whole", "down", "short", "whole"]
 
 
 def test_colour_is_for_terminals_that_want_it():
@@ -76,7 +92,7 @@ def test_many_nodes_show_the_fullest_and_a_total():
     nodes = [objects.node(f"node-{number}", cpu="4", memory="16Gi") for number in range(30)]
     busy = objects.pod("busy", objects.pod_spec("3500m", "4608Mi", nodeName="node-29"))
     lines = scan([*nodes, objects.node("down", ready=False), busy]).stdout.splitlines()
-    assert lines[0] == "No Deployment or StatefulSet is running."
+    assert lines[0] == "No Deployment, StatefulSet or DaemonSet is running."
     assert lines[3].split() == ["node-29", "##########..", "87%", "500m", "free", "###.........", "28%",
                                 "11.5Gi", "free"]
     assert lines[4].startswith("down") and lines[4].endswith("not Ready")

@@ -132,12 +132,10 @@ def test_each_kind_has_its_rule(cluster):
     assert look(cluster)[1] == {
         "Service front": "no address yet", "Ingress door": "no address yet",
         "PersistentVolumeClaim data": "Pending",
-        "DaemonSet agent": "its controller has not seen the latest change", "Job migrate": "suspended",
-        "Pod bare": "not Ready"}
+        "DaemonSet agent": "its controller has not seen the latest change", "Pod bare": "not Ready"}
 
     with Running(*WAIT_APP, "--stable-for", "0", env=cluster.env) as waiting:
         cluster.kubelet.release(Hold.UNREADY)
-        cluster.api.patch(*address(migration), {"spec": {"suspend": False}})
         cluster.create(objects.manifest("v1", "PersistentVolume", "disk", spec={
             **storage, "capacity": {"storage": "1Gi"}, "hostPath": {"path": "/data"}}))
         set_status(cluster, balancer, loadBalancer={"ingress": [{"ip": "127.0.0.9"}]})
@@ -147,7 +145,33 @@ def test_each_kind_has_its_rule(cluster):
         waiting.expect("DaemonSet agent: 1 of 2 pods updated")
         set_status(cluster, daemons, updatedNumberScheduled=2)
         assert waiting.finish() == 0
-    assert "12 of 12 ready" in waiting.output.splitlines()[-1]
+    assert re.search("Ready after .* 11 of 11 ready", waiting.output)
+
+
+def test_what_waits_by_design_counts_as_ready_and_is_named(cluster, replicas):
+    def claim(name, storage_class):
+        return objects.manifest("v1", "PersistentVolumeClaim", name, "shop", APP, spec={
+            "accessModes": ["ReadWriteOnce"], "storageClassName": storage_class,
+            "resources": {"requests": {"storage": "1Gi"}}})
+
+    cluster.create(*(objects.manifest("storage.k8s.io/v1", "StorageClass", mode.lower(),
+                                      volumeBindingMode=mode, provisioner="disks.example")
+                     for mode in ("WaitForFirstConsumer", "Immediate")),
+                   claim("backup", "waitforfirstconsumer"), in_app(objects.job(suspend=True)),
+                   in_app(objects.deployment(paused=True)))
+    of_one_namespace = replicas.account({"apiGroups": ["*"], "verbs": ["list"], "resources": [
+        "deployments", "statefulsets", "daemonsets", "jobs", "persistentvolumeclaims", "services",
+        "ingresses", "pods", "events"]})
+    for kubeconfig in (cluster.plane.kubeconfig, of_one_namespace):
+        result = run_berth(*WAIT_APP, "--stable-for", "0", "--timeout", "1m", "--kubeconfig", kubeconfig)
+        assert result.returncode == 0
+        assert re.findall("counted as ready: (.*)", result.stdout) == [
+            "Deployment api: paused, with 0 of 1 pod updated", "Job migrate: suspended",
+            "PersistentVolumeClaim backup: Pending until a pod uses it (WaitForFirstConsumer)"]
+
+    volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": "backup"}}]
+    cluster.create(claim("now", "immediate"), objects.pod("user", objects.pod_spec(volumes=volumes)))
+    assert look(cluster)[1] == {f"PersistentVolumeClaim {name}": "Pending" for name in ("backup", "now")}
 
 
 def test_the_application_chooses_the_kinds(cluster):
@@ -157,11 +181,11 @@ def test_the_application_chooses_the_kinds(cluster):
         report, _ = look(cluster)
         return report["ok"], [each["kind"] for each in report["objects"]]
 
-    cluster.create(APPLICATIONS, in_app(objects.job(suspend=True)),
+    cluster.create(APPLICATIONS, in_app(objects.job(), pods=False),
                    objects.manifest("v1", "ConfigMap", "c", "shop", APP))
     cluster.deploy(in_app(objects.deployment(replicas=0)))
     until(lambda: "Application" in cluster.api.discover(), "the Application API")
-    assert look(cluster)[1] == {"Job migrate": "suspended"}
+    assert look(cluster)[1] == {"Job migrate": "0 of 1 pod succeeded"}
     assert list_kinds(("apps/v1", "Deployment"), ("v1", "ConfigMap")) == (True, ["Deployment"])
     assert list_kinds(("batch", "Job")) == (False, ["Job"])
     assert list_kinds(("", "Secret"), ("core", "ConfigMap")) == (True, ["ConfigMap"])

@@ -18,6 +18,11 @@ spec:
           for: 15m
           labels: {severity: warning}
           annotations: {summary: The API server gets no answer from Berth. Deploys pass unchecked.}
+        - alert: BerthRefusingAutomation
+          expr: sum(increase(berth_refusals_total{outcome="refused",sender="service-account"}[20m])) > 0
+          for: 25m
+          labels: {severity: warning}
+          annotations: {summary: Berth keeps refusing the writes of a controller or a pipeline. See the RolloutRefused Events.}
         - alert: BerthEvidenceStale
           expr: berth_evidence_age_seconds > 120
           for: 5m

@@ -43,9 +43,10 @@ static void count_pending(struct stall_diagnosis *stall, struct simulation *sim,
         bool same_namespace = text_equal(pod_class->ns, controller->workload->object.ns);
         if (same_namespace && selector_matches(&controller->workload->selector, pod_class->labels))
             continue;
-        stall->pending += (*item)->pending;
+        const struct pod *judged = sim->evidence->judged_pod;
+        stall->pending += (*item)->pending - (judged && judged->pod_class == pod_class);
         FOR_EACH (pod, (*item)->pods)
-            if (same_namespace && !(*pod)->node_name && !(*pod)->terminating &&
+            if (same_namespace && *pod != judged && !(*pod)->node_name && !(*pod)->terminating &&
                 stall->pending_names.count < MOST_NAMED)
                 APPEND(sim->arena, stall->pending_names, (*pod)->object.name);
     }

@@ -1,5 +1,7 @@
 /* `berth check`: judges manifests, or what Helm would apply, as one release. */
+#include "policy/admission/prediction.h"
 #include "policy/headroom/release/pod_starters.h"
+#include "server/base/clock.h"
 #include "server/cli/helm_flags.h"
 #include "server/cli/pod_dry_run.h"
 #include "server/cli/source.h"
@@ -63,10 +65,24 @@ static bool load_helm(struct check *check, struct error *error)
         return false;
 
     check->report.operation = check->release.operation == RELEASE_UPGRADE ? "upgrade" : "install";
-    if (invocation->config.strict.require_atomic && !helm.atomic)
+    if (invocation->config.strict.require_atomic && !helm.atomic && !check->report.as_webhook)
         APPEND(arena, check->report.reasons,
                "strict.requireAtomic is on: add --atomic (Helm 3) or --rollback-on-failure (Helm 4)");
     return true;
+}
+
+static void mark_refusals(const struct check *check, const struct evidence *evidence,
+                          struct release_findings *judged)
+{
+    const struct config *config = &check->invocation->config;
+    struct arena *arena = check->invocation->arena;
+    if (check->report.as_webhook) {
+        predict_admission(config_admission(config, config->berth_namespace), evidence, &check->release,
+                          judged, clock_now_ms(), arena);
+        return;
+    }
+    FOR_EACH (finding, judged->findings)
+        strictness_apply(&config->strict, evidence->cluster, finding, arena);
 }
 
 enum exit_status command_check(struct invocation *invocation)
@@ -74,17 +90,18 @@ enum exit_status command_check(struct invocation *invocation)
     struct error error;
     CLEANUP(source_close) struct source source = {0};
     struct check check = {invocation, &source, .manifests = {.arena = invocation->arena}};
+    bool as_webhook = check.report.as_webhook = flag_on(&invocation->arguments, FLAG_ADMISSION);
     if (!(flag_on(&invocation->arguments, FLAG_HELM) ? load_helm(&check, &error)
                                                      : load_files(&check, &error)))
         return command_failed(&error);
 
     struct evidence evidence = source.view.evidence;
     struct headroom_rules rules = invocation->config.headroom;
-    rules.work_budget *= BUDGET_FACTOR;
+    rules.work_budget *= as_webhook ? 1 : BUDGET_FACTOR;
     BORROW(check.release.manifests, check.manifests.list);
     check.release.work_limit = BUDGETS_FOR_A_RELEASE * rules.work_budget;
     struct dry_runs runs = {.arena = invocation->arena};
-    if (pod_dry_run_wanted(invocation, &source, true)) {
+    if (pod_dry_run_wanted(invocation, &source, !as_webhook)) {
         dry_runs_add_release(&runs, &evidence, &check.release, check.manifests.sources.items);
         pod_dry_run_ask(&runs, &source, &evidence, &check.report);
     }
@@ -105,10 +122,9 @@ enum exit_status command_check(struct invocation *invocation)
     struct report_output output = {.report = check.report};
     source_begin_report(&source, reporter_named(flag_text(&invocation->arguments, FLAG_OUTPUT))->check,
                         invocation->arena, &output);
-    FOR_EACH (finding, judged.findings) {
-        strictness_apply(&invocation->config.strict, evidence.cluster, finding, invocation->arena);
+    mark_refusals(&check, &evidence, &judged);
+    FOR_EACH (finding, judged.findings)
         reporter_add(&output, finding);
-    }
     output.report.verdict = judged.verdict;
     return source_end_report(&output);
 }

@@ -28,6 +28,7 @@ struct server {
     sigset_t signals;
     struct kube *kube;
     struct audit_log *audit_log;
+    struct refusal_queue refusals;
     struct service service;
     struct background_controller *controller;
     struct http_route review_route, ops_routes[3];
@@ -81,6 +82,7 @@ static bool open_admission(struct server *server, struct error *error)
                                     .cache = server->service.cache,
                                     .audit_log = server->audit_log,
                                     .kube = server->kube,
+                                    .refusals = server->kube ? &server->refusals : NULL,
                                     .dry_run = flag_on(server->arguments, FLAG_DRY_RUN)};
     server->service.admission = admission_new(setup, error);
     return server->service.admission != NULL;
@@ -117,6 +119,7 @@ static bool open_controller(struct server *server, struct error *error)
                                      .kube = server->kube,
                                      .cache = server->service.cache,
                                      .audit_log = server->audit_log,
+                                     .refusals = &server->refusals,
                                      .dry_run = flag_on(server->arguments, FLAG_DRY_RUN)};
     server->controller = controller_start(setup, error);
     return server->controller != NULL;
@@ -192,7 +195,8 @@ static void stop(struct server *server)
 
 enum exit_status command_serve(struct invocation *invocation)
 {
-    struct server server = {.invocation = invocation, .arguments = &invocation->arguments};
+    struct server server = {
+        .invocation = invocation, .arguments = &invocation->arguments, .refusals = EMPTY_REFUSAL_QUEUE};
     log_configure(invocation->config.log_level, true);
     heap_share();
     struct error error;

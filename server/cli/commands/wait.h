@@ -9,6 +9,7 @@ struct wait_item {
     enum readiness readiness; /* never READINESS_IGNORED */
     const char *state, *detail;
     text_vector explanation;
+    bool idle; /* as in struct assessment */
 };
 
 /* One look at the cluster. */

@@ -62,9 +62,9 @@ static void explain(void *context, struct arena *arena, struct wait_poll *poll)
     for (size_t i = 0; i < poll->items.count; i++) {
         const struct component *pod = wait->stuck[i];
         struct wait_item *item = &poll->items.items[i];
-        item->explanation = (text_vector){0};
         if (!pod)
             continue;
+        item->explanation = (text_vector){0};
         text_vector lines = pod->unschedulable && judged++ < MOST_JUDGED
                                 ? explain_by_headroom(wait, pod, arena)
                                 : (text_vector){0};
@@ -111,6 +111,25 @@ static bool has_relapsed(const struct app_wait *wait, const struct component *co
     return before && before->done && component->done && before->done_changed_ms != component->done_changed_ms;
 }
 
+/* A Deployment's status has the failure, but the other workloads report it only in Events. */
+static void explain_missing_pods(const struct app_wait *wait, const struct component *const *components,
+                                 int64_t deadline_ms, struct arena *arena, struct wait_poll *poll)
+{
+    event_vector events = {0};
+    bool listed = false;
+    for (size_t i = 0; i < poll->items.count; i++) {
+        const struct component *workload = components[i];
+        if (!component_lacks_pods(workload) || workload->status_message || wait->stuck[i] ||
+            poll->items.items[i].readiness == READINESS_READY)
+            continue;
+        events = listed ? events : application_events(&wait->query, FAILED_CREATE, deadline_ms, arena);
+        listed = true;
+        const struct object_event *failure = latest_event(events, workload->metadata.uid, FAILED_CREATE);
+        if (failure)
+            APPEND(arena, poll->items.items[i].explanation, failed_creation_text(failure, arena));
+    }
+}
+
 static bool read_app(void *context, int64_t deadline_ms, struct arena *arena, struct wait_poll *poll,
                      struct error *error)
 {
@@ -126,6 +145,7 @@ static bool read_app(void *context, int64_t deadline_ms, struct arena *arena, st
     component_vector pending = {0};
     bool has_pending = false;
     wait->stuck = NEW_ARRAY(arena, const struct component *, contents.components.count);
+    const struct component **shown = NEW_ARRAY(arena, const struct component *, contents.components.count);
     FOR_EACH (component, contents.components) {
         struct assessment assessment = component_assess(component, contents.components, arena);
         if (assessment.readiness == READINESS_IGNORED)
@@ -140,11 +160,13 @@ static bool read_app(void *context, int64_t deadline_ms, struct arena *arena, st
             has_pending = true;
             wait->stuck[poll->items.count] = claim_pending_pod(component, pending, &explained);
         }
+        shown[poll->items.count] = component;
         APPEND(arena, poll->items,
                {component->kind_name, component->name, assessment.readiness, STATES[assessment.readiness],
-                .detail = assessment.detail});
+                .detail = assessment.detail, .idle = assessment.idle});
     }
     wait->last = seen;
+    explain_missing_pods(wait, shown, deadline_ms, arena, poll);
     explain(wait, arena, poll);
     return true;
 }

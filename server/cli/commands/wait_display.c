@@ -114,6 +114,16 @@ static void add_items(struct terminal *terminal, const struct wait_state *state,
     }
 }
 
+static void add_idle_items(struct terminal *terminal, const struct wait_state *state)
+{
+    FOR_EACH (item, state->poll.items)
+        if (item->idle) {
+            terminal_move_to(terminal, ITEM_COLUMN);
+            terminal_wrapf(terminal, STYLE_PLAIN, ITEM_COLUMN + 2, "counted as ready: %s",
+                           item_text(item, terminal->arena));
+        }
+}
+
 static void erase(struct wait_display *display, struct buffer *out)
 {
     if (display->lines_drawn)
@@ -237,6 +247,7 @@ static void write_result(struct buffer *out, const struct wait_state *state, con
         write_string(&writer, "namespace", state->target->ns);
         write_string(&writer, "name", item->name);
         write_bool(&writer, "ready", item->readiness == READINESS_READY);
+        write_bool(&writer, "idle", item->idle);
         write_string(&writer, "state", item->state);
         write_string(&writer, "detail", item->detail);
         write_texts(&writer, "explanation", text_list_of(item->explanation));
@@ -266,6 +277,7 @@ enum exit_status wait_display_result(struct wait_display *display, const struct 
         terminal_paragraph(&terminal, state->result == WAIT_READY ? STYLE_GREEN : STYLE_RED, 2, summary);
         add_items(&terminal, state, READINESS_FAILED);
         add_items(&terminal, state, READINESS_WAITING);
+        add_idle_items(&terminal, state);
     }
     enum exit_status status = output_print(&terminal.text, RESULTS[state->result].status);
     if (state->error)

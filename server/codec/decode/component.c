@@ -41,6 +41,7 @@ static void read_job_status(struct decoder *decoder, const struct json *spec, co
     const struct json *failure = condition_with(status, "Failed", "True");
     job->wanted = read_count(decoder, spec, "completions", 1);
     job->ready = read_count(decoder, status, "succeeded", 0);
+    job->present = read_count(decoder, status, "active", 0);
     job->paused = read_flag(decoder, spec, "suspend");
     job->done = condition_with(status, "Complete", "True");
     job->failed = failure;
@@ -48,14 +49,14 @@ static void read_job_status(struct decoder *decoder, const struct json *spec, co
     read_label_selector(decoder, spec, "selector", &job->selector);
 }
 
-/* Such as ImagePullBackOff. */
-static const char *read_waiting_reason(struct decoder *decoder, const struct json *status)
+/* The state of the first container that waits, with a reason such as ImagePullBackOff. */
+static const struct json *find_waiting(const struct json *status)
 {
     static const char *const LISTS[] = {"initContainerStatuses", "containerStatuses"};
     for (size_t i = 0; i < COUNT_OF(LISTS); i++)
         JSON_FOR_EACH (container, json_get(status, LISTS[i]))
             if (json_at(container, "state.waiting.reason"))
-                return read_text(decoder, json_at(container, "state.waiting"), "reason");
+                return json_at(container, "state.waiting");
     return NULL;
 }
 
@@ -65,8 +66,22 @@ static void read_pod_status(struct decoder *decoder, const struct json *status, 
     pod->done = condition_with(status, "Ready", "True");
     pod->done_changed_ms = read_time(decoder, find_condition(status, "Ready"), "lastTransitionTime");
     pod->unschedulable = field_is(unscheduled, "reason", "Unschedulable");
+    const struct json *problem = json_get(status, "reason") ? status : find_waiting(status);
     pod->status_message =
-        unscheduled ? read_words(decoder, unscheduled) : read_waiting_reason(decoder, status);
+        unscheduled ? read_words(decoder, unscheduled) : read_text(decoder, problem, "reason");
+    pod->status_detail = read_text(decoder, problem, "message");
+}
+
+static text_list read_claim_names(struct decoder *decoder, const struct json *spec)
+{
+    text_vector names = {0};
+    JSON_FOR_EACH (volume, json_get(spec, "volumes"))
+        if (json_at(volume, "persistentVolumeClaim.claimName"))
+            APPEND(decoder->arena, names,
+                   read_text(decoder, json_get(volume, "persistentVolumeClaim"), "claimName"));
+    text_list kept;
+    KEEP(decoder, kept, names);
+    return kept;
 }
 
 static bool has_address(const struct json *status)
@@ -88,8 +103,15 @@ static void read_status(struct decoder *decoder, struct component *component)
         read_job_status(decoder, spec, status, component);
     if (kind == COMPONENT_POD || kind == COMPONENT_CLAIM)
         component->phase = read_text(decoder, status, "phase");
-    if (kind == COMPONENT_POD)
+    if (kind == COMPONENT_POD) {
         read_pod_status(decoder, status, component);
+        component->claims = read_claim_names(decoder, spec);
+    }
+    if (kind == COMPONENT_CLAIM) {
+        component->storage_class = read_text(decoder, spec, "storageClassName");
+        component->has_selected_node =
+            read_annotation(decoder, decoder->document, "volume.kubernetes.io/selected-node");
+    }
     if (kind == COMPONENT_SERVICE || kind == COMPONENT_INGRESS)
         component->done =
             has_address(status) || (kind == COMPONENT_SERVICE && !field_is(spec, "type", "LoadBalancer"));

@@ -13,7 +13,7 @@ from harness.tools import MissingTool, find_tools
 
 from .busy_score import BusyScore
 from .case import Case
-
+from .daemons import run_daemons
 from .fixes import try_fixes
 from .generate import BUSY, REMOVAL_SHARE, STORAGE_SHARE, generate, generate_busy
 from .outage_cases import generate_outage
@@ -108,10 +108,12 @@ def parse_arguments() -> argparse.Namespace:
         command.add_argument("--storage", type=float, default=STORAGE_SHARE, metavar="SHARE",
                              help="the share of cases that have a limit on claims or volumes")
         command.add_argument("--output", type=Path, default=Path("build/rollouts.jsonl.gz"))
-    outages = commands.add_parser("outages", help="record drains and losses, and score `berth simulate`")
-    outages.add_argument("--seed", type=int, default=1)
-    outages.add_argument("--cases", type=int, default=300)
-    outages.add_argument("--output", type=Path, default=Path("build/outages.jsonl.gz"))
+    for name, job in (("outages", "record drains and losses, and score `berth simulate`"),
+                      ("daemons", "record changes to DaemonSets, and score Berth on them")):
+        command = commands.add_parser(name, help=job)
+        command.add_argument("--seed", type=int, default=1)
+        command.add_argument("--cases", type=int, default=300)
+        command.add_argument("--output", type=Path, default=Path(f"build/{name}.jsonl.gz"))
     commands.add_parser("score", help="score Berth on a recording").add_argument("file", type=Path)
     command = commands.add_parser("rejections", help="play pods that admission may reject; Berth asks live")
     command.add_argument("--seed", type=int, default=1)
@@ -129,6 +131,8 @@ def main() -> bool:
         with gzip.open(arguments.file, "rt") as lines:
             records = [json.loads(line) for line in lines]
         return (report_outages if any("command" in one for one in records) else report_score)(records)
+    if arguments.command == "daemons":
+        return run_daemons(arguments.seed, arguments.cases, arguments.output)
     if arguments.command == "outages":
         return run_outages(arguments.seed, arguments.cases, arguments.output)
     cases = [generate_busy(arguments.seed, number) if arguments.busy

@@ -1,5 +1,4 @@
-"""Plays changes to DaemonSets and scores Berth on them. Exits 0 if it makes no fault, 1 if it does."""
-import argparse
+"""Plays changes to DaemonSets and scores Berth on them."""
 import copy
 import gzip
 import json
@@ -188,25 +187,16 @@ def false_losses(records: list[Object]) -> list[str]:
             if one["outcome"] == "stalls" and not one["lost"] and claims_loss(one)]
 
 
-def main() -> bool:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--cases", type=int, default=300)
-    parser.add_argument("--output", type=Path, default=Path("build/daemons.jsonl.gz"))
-    arguments = parser.parse_args()
-    cases = [generate(arguments.seed, number) for number in range(arguments.cases)]
+def run_daemons(seed: int, count: int, path: Path) -> bool:
+    cases = [generate(seed, number) for number in range(count)]
     records: list[Object] = []
-    with gzip.open(arguments.output, "wt") as lines:
+    with gzip.open(path, "wt") as lines:
         for start in range(0, len(cases), BATCH):
             records += record(find_tools(), cases[start:start + BATCH])
             lines.writelines(json.dumps(one) + "\n" for one in records[start:])
-            print(f"{arguments.output}: {len(records)} of {len(cases)} changes", file=sys.stderr)
+            print(f"{path}: {len(records)} of {len(cases)} changes", file=sys.stderr)
     score = Score()
     score.add(records)
     losses = false_losses(records)
     print(*(line for _, line in sorted(score.disagreements)), *losses, score.summary(), sep="\n")
     return not score.faults() and not losses
-
-
-if __name__ == "__main__":
-    sys.exit(0 if main() else 1)

@@ -23,7 +23,7 @@ MANIFESTS = ROOT / "manifests"
 CHART = MANIFESTS / "chart"
 # Each kustomize component, and the chart's value that does the same.
 COMPONENTS = {"suspension": "suspension", "gates": "gates", "cert-manager": "certManager", "alerts": "alerts",
-              "releases": "releases", "pod-dry-run": "podDryRun"}
+              "releases": "releases", "pod-dry-run": "podDryRun", "dashboard": "dashboard"}
 
 
 def overlay(folder: Path, components: Sequence[str] = (), config: Optional[Object] = None) -> Path:

@@ -30,11 +30,14 @@ def kubernetes_at_least(minor: int) -> bool:
     return int(kubernetes_version().split(".")[1]) >= minor
 
 
+def tools_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "berth"
+
+
 def find_tools(version: Optional[str] = None) -> Tools:
     """BERTH_TOOLS holds either the programs themselves or the folders k8s-VERSION and helm3."""
     version = version or kubernetes_version()
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "berth"
-    root = Path(os.environ.get("BERTH_TOOLS") or cache).absolute()
+    root = Path(os.environ.get("BERTH_TOOLS") or tools_cache()).absolute()
 
     def find(name: str, installed: str = "") -> Path:
         for path in (root / (installed or f"k8s-{version}/bin/{name}"), root / name):

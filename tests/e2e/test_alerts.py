@@ -1,6 +1,5 @@
 """Each alert is silent on a healthy Berth and fires on its fault, according to promtool."""
 import json
-import os
 
 from harness.install import alert_rules
 from harness.process import run
@@ -19,6 +18,8 @@ CASES = {
     "BerthDown": ("berth_evidence_age_seconds", steady(30), "30 stale"),
     "BerthFailingOpen": ('apiserver_admission_webhook_fail_open_count{name="rollouts.berth.internal"}',
                          steady(3), RISING),
+    "BerthRefusingAutomation": ('berth_refusals_total{outcome="refused",sender="service-account"}',
+                                "0+0x70 1+0x20", RISING),
     "BerthEvidenceStale": ("berth_evidence_age_seconds", steady(30), steady(121)),
     "BerthSlow": ('berth_review_duration_seconds_bucket{le="1"}', RISING, steady(0)),
     "BerthNoLeader": ("berth_leader", steady(1), steady(0)),
@@ -47,12 +48,12 @@ def scenario(series, firing):
                 "exp_samples": [{"labels": f'{{alertname="{name}"}}', "value": 1} for name in firing]}]}
 
 
-def test_each_alert_fires_on_its_fault_alone(tmp_path):
+def test_each_alert_fires_on_its_fault_alone(promtool, tmp_path):
     rules = alert_rules()
     assert {rule["alert"] for rule in rules["groups"][0]["rules"]} == set(CASES)
     (tmp_path / "rules.json").write_text(json.dumps(rules))
-    run(os.environ["PROMTOOL"], "check", "rules", tmp_path / "rules.json")
+    run(promtool, "check", "rules", tmp_path / "rules.json")
     (tmp_path / "tests.json").write_text(json.dumps({"rule_files": ["rules.json"], "tests": [
         scenario(HEALTHY, []),
         *(scenario({**HEALTHY, series: faulty}, [alert]) for alert, (series, _, faulty) in CASES.items())]}))
-    run(os.environ["PROMTOOL"], "test", "rules", tmp_path / "tests.json")
+    run(promtool, "test", "rules", tmp_path / "tests.json")

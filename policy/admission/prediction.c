@@ -1,0 +1,88 @@
+#include "policy/admission/prediction.h"
+
+#include "policy/model/hook.h"
+
+typedef VECTOR(struct finding *) finding_pointers;
+
+/* Applying a manifest leaves the annotations that someone else has put on the live workload. */
+static const struct workload *with_live_annotations(const struct finding *finding, struct arena *arena)
+{
+    if (!finding->current)
+        return finding->workload;
+    VECTOR(struct label) annotations = {0};
+    FOR_EACH (annotation, finding->workload->metadata.annotations)
+        APPEND(arena, annotations, *annotation);
+    FOR_EACH (annotation, finding->current->metadata.annotations)
+        APPEND(arena, annotations, *annotation);
+    struct workload *merged = NEW(arena, struct workload);
+    *merged = *finding->workload;
+    BORROW(merged->metadata.annotations, annotations);
+    return merged;
+}
+
+/* The webhook is sent only the kinds that it judges, and of Jobs only hooks. */
+static bool reaches_webhook(const struct workload *workload)
+{
+    return !workload->stands_for &&
+           (!traits_of(workload)->runs_to_completion || hook_of(&workload->metadata).events);
+}
+
+static const char *why_admitted(const struct decision *decision, enum rule rule)
+{
+    if (decision->skipped)
+        return decision->request.no_rollout ? "it judges no such object"
+                                            : "the namespace is exempt or its mode is off";
+    if (rule)
+        return RULES[rule].because;
+    return decision->refusal ? NULL : "the namespace's label " MODE_LABEL " is not enforce";
+}
+
+static void decide(struct decision decision, finding_pointers findings)
+{
+    decision_begin(&decision);
+    FOR_EACH (item, findings) {
+        struct finding finding = **item;
+        finding.workload = with_live_annotations(&finding, decision.arena);
+        decision_add(&decision, finding);
+    }
+    if (!decision.skipped)
+        decision_predict(&decision);
+    for (size_t i = 0; i < findings.count; i++) {
+        struct finding *finding = findings.items[i];
+        *finding = decision.changes.items[i].finding;
+        const char *because =
+            finding->refused ? why_admitted(&decision, decision.changes.items[i].rule) : NULL;
+        if (!because)
+            continue;
+        finding->refused = false;
+        APPEND(decision.arena, finding->notes,
+               arena_printf(decision.arena, "the webhook would admit it, because %s", because));
+    }
+}
+
+void predict_admission(struct admission_settings settings, const struct evidence *evidence,
+                       const struct release *release, struct release_findings *judged, int64_t now_ms,
+                       struct arena *arena)
+{
+    settings.mode = MODE_ENFORCE;
+    struct decision whole = {
+        settings,
+        {RELEASE_KIND, release->ns, release->name, .sort = REQUEST_RELEASE, .now_ms = now_ms},
+        arena,
+        .evidence = evidence};
+    finding_pointers together = {0};
+    FOR_EACH (finding, judged->findings) {
+        const struct workload *workload = finding->workload;
+        if (release->name && reaches_webhook(workload) && text_equal(workload->object.ns, release->ns)) {
+            APPEND(arena, together, finding);
+            continue;
+        }
+        struct decision alone = whole;
+        alone.request = (struct admission_request){
+            workload_kind_name(workload), workload->object.ns, workload->object.name,
+            .no_rollout = !reaches_webhook(workload), .now_ms = now_ms};
+        decide(alone, (finding_pointers){&finding, 1, 1});
+    }
+    if (together.count > 0)
+        decide(whole, together);
+}
