@@ -22,6 +22,7 @@ struct pod_answer {
     enum kind lacking;            /* with POD_LACKS_OBJECT */
     const struct pod_spec *asked; /* the template's */
     const struct pod *pod;        /* with POD_ACCEPTED */
+    bool one_of_many; /* each pod has its own index, so a webhook may treat the others differently */
     /* Left out of the question, since the release brings them and the API server has yet to see them. */
     bool without_account, without_priority_class, without_runtime_class;
     const struct pod_answer *namesake; /* the next in its table entry */

@@ -163,10 +163,12 @@ static bool unseen_help_is_possible(struct judgement *judgement)
 {
     /* A default class or preemption may be what saves it. */
     bool classes_unread = judgement->evaluation->evidence->unreadable & KIND_BIT(KIND_PRIORITY_CLASS);
-    if (!classes_unread && !judgement->preview.may_adopt_current)
+    const char *kept = change_keeps_live_part(judgement->change);
+    if (!classes_unread && !kept && !judgement->preview.may_adopt_current)
         return false;
     APPEND(judgement->evaluation->arena, judgement->factors.remarks,
            classes_unread ? REMARK(NO_READ_RIGHT, .name = KINDS[KIND_PRIORITY_CLASS].plural)
+           : kept         ? REMARK(LIVE_PART_KEPT, .name = kept)
                           : REMARK(ADOPTED_PODS, ));
     judgement->factors.scope = PREVENTS_ANY_STALL;
     judgement->finding.provable = false;

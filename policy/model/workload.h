@@ -29,6 +29,10 @@ struct pod_count {
 
 enum strategy { STRATEGY_ROLLING, STRATEGY_RECREATE, STRATEGY_ON_DELETE };
 
+/* What a writer other than its manifest may have put in a live template, and applying the manifest then
+ * keeps. */
+enum template_part { PART_TOLERATIONS = 1 << 0, PART_RESOURCES = 1 << 1, PART_PRIORITY_CLASS = 1 << 2 };
+
 struct workload_status {
     int64_t observed_generation;
     int32_t replicas, updated, ready, available; /* a Job's active pods are its replicas */
@@ -56,6 +60,9 @@ struct workload {
     int32_t partition, first_ordinal; /* StatefulSet, as are the next two */
     bool parallel;
     claim_templates claim_templates;
+    bool deletes_claims, deletes_scaled_claims; /* StatefulSet: whenDeleted and whenScaled are Delete */
+    int32_t history_limit;                      /* StatefulSet: revisionHistoryLimit */
+    uint8_t written_by_others;                  /* of enum template_part */
     bool sets_max_unavailable; /* StatefulSet: it is written, or an API server with that feature gave it its
                                   default */
     bool indexed, manual_selector; /* Job, as is the next */

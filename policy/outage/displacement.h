@@ -56,6 +56,9 @@ struct displacement displacement_of(struct outage_context *context, const struct
 /* The nodes as they are once they are cordoned, or unreachable but not yet deleted. */
 struct table nodes_after(const struct outage *outage, struct arena *arena);
 
+/* readmission.c: how a pod that is made from the template today differs from the group's. */
+struct doubt admission_doubt(const struct evidence *evidence, const struct displaced_group *group,
+                             struct arena *arena);
 /* doubts.c: for the groups of one workload. */
 void find_doubts(const struct outage_context *context, const struct displacement *displacement,
                  group_list groups, struct arena *arena);

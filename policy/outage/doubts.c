@@ -3,7 +3,6 @@
 #include "policy/outage/displacement.h"
 
 #include "policy/headroom/unmodelled.h"
-#include "policy/scheduling/pod/effective.h"
 
 static bool template_may_differ(const struct displaced_group *group)
 {
@@ -22,36 +21,6 @@ static bool template_may_differ(const struct displaced_group *group)
                                              : workload->status.updated < workload->status.replicas;
 }
 
-/* The pod was admitted once, but a LimitRange may have changed since. */
-static struct doubt admission_doubt(const struct evidence *evidence, const struct displaced_group *group,
-                                    struct arena *arena)
-{
-    const struct workload *workload = group->owner.workload;
-    if (!workload || cluster_objects(evidence->cluster, KIND_LIMIT_RANGE, workload->object.ns)->count == 0)
-        return (struct doubt){0};
-    struct assumptions none = {0};
-    const struct effective_pod *made =
-        effective_pod_of(evidence, workload->object.ns, workload->pod.spec, NULL, &none, arena);
-    if (made->rejection.message)
-        return (struct doubt){
-            made->rejection.cause,
-            arena_printf(arena, "its new pods would be refused: %s", made->rejection.message), false};
-    bool larger = false;
-    for (size_t i = 0; i < CORE_RESOURCES; i++)
-        larger |= made->spec.request.core[i] > group->workload.pod.spec->request.core[i];
-    if (larger)
-        return (struct doubt){CAUSE_LIMIT_RANGE,
-                              "a LimitRange gives its new pods larger requests than the present ones have",
-                              false};
-    bool defaulted = group->replacement.pods.items[0]->limit_defaulted;
-    if (defaulted && memcmp(made->spec.request.core, group->workload.pod.spec->request.core,
-                            sizeof made->spec.request.core) != 0)
-        return (struct doubt){
-            CAUSE_LIMIT_RANGE,
-            "a LimitRange may give its new pods smaller requests than the present ones have", true};
-    return (struct doubt){0};
-}
-
 static struct selector selector_for(label_set labels, struct arena *arena)
 {
     VECTOR(struct requirement) requirements = {0};
@@ -68,6 +37,7 @@ static struct doubt unmodelled_doubt(const struct evidence *evidence, const stru
     pods.object.kind = KIND_POD;
     /* The pods that leave are not other users of their own disks. */
     pods.selector = selector_for(pods.pod.labels, arena);
+    pods.pod.service_account = group->owner.workload ? group->owner.workload->pod.service_account : NULL;
     struct rollout_preview preview = {pods.pod.spec, .pods_to_start = pods.replicas};
     struct unmodelled_factors factors =
         unmodelled_factors_of(evidence, (struct change){&pods, NULL}, &preview, arena);
@@ -90,8 +60,11 @@ static struct doubt doubt_of(const struct evidence *evidence, const struct displ
             CAUSE_MID_ROLLOUT,
             "its new pods may differ from those that they replace, which were resized or are being updated",
             true};
-    struct doubt doubt = unmodelled_doubt(evidence, group, arena);
-    return doubt.text ? doubt : admission_doubt(evidence, group, arena);
+    struct doubt unmodelled = unmodelled_doubt(evidence, group, arena),
+                 readmitted = admission_doubt(evidence, group, arena);
+    struct doubt doubt = unmodelled.text ? unmodelled : readmitted;
+    doubt.may_help = unmodelled.may_help || readmitted.may_help;
+    return doubt;
 }
 
 /* Whether one of its pods can keep another off a node that is not its own. */

@@ -32,7 +32,8 @@ enum assumption {
     ASSUME_VOLUMES_SUFFICE = 1 << 22,     /* of a rough count of volumes, the better end is right */
     ASSUME_DRIVER_ARRIVES = 1 << 23,      /* a CSI driver comes to the nodes that lack it */
     ASSUME_DAEMONS_YIELD = 1 << 24,       /* a changing DaemonSet frees its room, and takes it back last */
-    ALL_ASSUMPTIONS = (1 << 25) - 1,
+    ASSUME_VICTIMS_FREE_QUOTA = 1 << 25,  /* the pods that are preempted are in its own namespace */
+    ALL_ASSUMPTIONS = (1 << 26) - 1,
 };
 
 /* These can hinder a rollout too: an admitted change may free room, and a pending pod may satisfy its

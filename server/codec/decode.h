@@ -54,6 +54,9 @@ struct env_digest env_value_digest(const char *value);
  */
 bool revision_has_template(const struct json *document);
 
+/* Whether an entry of managedFields is that of a tool which removes what a later manifest leaves out. */
+bool managed_entry_is_applied(const struct json *entry);
+
 /* Of any kind. A modelled object may point into the document, as with decode_object; nothing else does. */
 bool decode_manifest(struct arena *arena, const struct json *document, const char *default_ns,
                      struct manifest *manifest, struct error *error) MUST_USE;

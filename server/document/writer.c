@@ -110,6 +110,8 @@ void write_texts(struct writer *writer, const char *key, text_list texts)
 
 void write_json(struct writer *writer, const char *key, const struct json *value)
 {
+    if (writer->omits_nulls && key && json_type(value) == JSON_ABSENT)
+        return;
     switch (json_type(value)) {
     case JSON_ABSENT:
         write_null(writer, key);

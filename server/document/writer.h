@@ -11,6 +11,7 @@
 struct writer {
     struct buffer *out;
     bool indented;
+    bool omits_nulls; /* write_json then leaves out the members whose value is null */
     bool after_value;
     unsigned depth;
 };

@@ -1,6 +1,7 @@
 #include "server/dry_run/doubt.h"
 
 #include "policy/base/timestamp.h"
+#include "server/codec/decode.h"
 
 /* Timestamps are in whole seconds, and admission reads namespaces from a cache. */
 #define LABEL_LAG_MS SECOND_MS
@@ -20,8 +21,9 @@ static bool others_wrote_template(const struct json *live, enum refusal_type typ
     bool security_added = false;
     JSON_FOR_EACH (entry, json_at(live, "metadata.managedFields")) {
         const struct json *fields = json_at(entry, "fieldsV1.f:spec.f:template.f:spec");
-        /* Whoever wrote the selector created the workload. */
-        security_added |= !json_at(entry, "fieldsV1.f:spec.f:selector") && sets_security(fields);
+        /* Whoever wrote the selector created the workload, but perhaps not by applying a manifest. */
+        bool by_manifest = json_at(entry, "fieldsV1.f:spec.f:selector") && managed_entry_is_applied(entry);
+        security_added |= !by_manifest && sets_security(fields);
         writers += fields != NULL;
     }
     return type == REFUSAL_POD_SECURITY ? security_added : writers > 1;

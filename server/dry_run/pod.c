@@ -153,7 +153,8 @@ void write_pod_of(struct buffer *out, const struct pod_question *question, const
 
     const struct json *metadata = json_at(workload, "spec.template.metadata"),
                       *spec = json_at(workload, "spec.template.spec");
-    struct writer writer = {.out = out};
+    /* In an update, a null removes its key. In a pod of its own it would read as zero or as empty text. */
+    struct writer writer = {.out = out, .omits_nulls = question->exists};
     write_object(&writer, NULL);
     write_string(&writer, "apiVersion", "v1");
     write_string(&writer, "kind", "Pod");

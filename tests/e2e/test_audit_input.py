@@ -47,6 +47,13 @@ FORMS = {
     "kubectl": prefixed("[pod/berth-6d9f-x2k4p/berth] 2027-01-05T10:30:00.123456789Z "),
     "container runtime": prefixed("2027-01-05T11:30:00.123456789+01:00 stdout F "),
     "other lines": b'Defaulted container {berth}\n\n{"level":"info"}\n[1]\n\xff\n' + PLAIN,
+    "an array, as from jq --slurp": json.dumps(LINES, indent=2).encode(),
+    "a gzipped array in UTF-16": gzip.compress(json.dumps(LINES).encode("utf-16")),
+    "an array of lines": json.dumps(TEXT.splitlines(keepends=True)).encode(),
+    "a logging service's entries": json.dumps([
+        {"jsonPayload": LINES[0]}, {"timestamp": 1, "message": json.dumps(LINES[1])}, {"message": "starting"},
+        None, {"line": json.dumps(LINES[2])}]).encode(),
+    "an array and then lines": (json.dumps(LINES[:1]) + "\n" + as_text(LINES[1:])).encode(),
     "spaces and later fields": "".join(json.dumps({"new": [1], **line}) + "\n" for line in LINES).encode(),
     "overlapping copies": PLAIN + PLAIN,
 }
@@ -185,3 +192,9 @@ def test_writes_that_conflict_count_once_each(cluster, serve):
     writes = audit("-", stdin=as_text(reviews))["decisions"]
     assert sorted(write["generation"] for write in writes) == [2, 3, 4, 5, 6, 7]
     assert sum(write["reviews"] for write in writes) == len(reviews)
+
+
+def test_an_array_that_is_cut_short_gives_what_it_has(read):
+    report = read(json.dumps(LINES, indent=2).encode()[:-30])
+    assert report["input"]["reviews"] == report["input"]["outcomes"] == 1
+    assert "the rest of the file is lost" in faults(report)[0][1]

@@ -61,7 +61,7 @@ def test_the_page_shows_the_scorecard_and_filters_its_table(browser, show):
         return browser.texts("#decisions .write button")
 
     show(HISTORY)
-    assert browser.texts("h1") == ["Enforcing is safe in 1 namespace, not safe in 1."]
+    assert browser.texts("h1")[0].endswith("One by one, it is safe in 1 namespace, not safe in 1.")
     assert browser.texts("#scorecard tbody tr:first-child td") == [
         "shop", "✕ not safe", "would refuse 1 of 1 good rollout", "–", "1", "–", "–", "–", "–", "1"]
     assert "admitted 120warned 1refused 1" in browser.texts("#timeline")[0]

@@ -197,3 +197,30 @@ def test_forecasts_are_scored_apart_from_proofs(source):
     assert [(each["completed"], each["stalled"]) for each in forecasts.values()] == [(3, 1), (0, 1)]
     text = " ".join(run_berth("audit", "-", stdin=as_text(lines)).stdout.split())
     assert "3 of 4 that would probably finish did, and 1 of 1 that would probably stall did" in text
+
+
+def test_small_namespaces_add_up_to_advice_for_the_cluster():
+    def rollouts(count):
+        for number in range(count):
+            place = {"name": f"app-{number}", "namespace": f"team-{number % 8}"}
+            yield from (review(number, **place), outcome(number + 9, "completed", **place))
+
+    report = audit("-", stdin=as_text(rollouts(48)))
+    assert report["headline"] == ("For the cluster as a whole, enforcing is safe (would refuse none of 48 "
+                                  "good rollouts). One by one, it is too early to judge in 8 namespaces.")
+    assert report["scorecard"]["total"]["advice"] == "safe"
+    wrong = [review(99, **STALLS), outcome(109, "completed")]
+    for lines, advice in ((rollouts(29), "too-little-evidence"), ([*rollouts(48), *wrong], "unsafe")):
+        assert audit("-", stdin=as_text(lines))["scorecard"]["total"]["advice"] == advice
+
+
+def test_changes_that_start_no_pods_bury_no_refusal():
+    lines = [review(0, "refused", **REFUSED), review(1, "warned", **STALLS),
+             *(review(60 + 9 * number, "labelled", **LABEL, cause="quota") for number in range(50))]
+    text = run_berth("audit", "-", stdin=as_text(lines)).stdout
+    assert re.search("Refusals\n.*\n.*shop/refused", text)
+    assert re.search("be refusals\n.*\n.*shop/warned", text)
+    assert "shop/labelled" not in text and "quota" not in text and "Not listed: 50 writes" in text
+    assert "shop/labelled" in run_berth("audit", "-", "--workload", "labelled", stdin=as_text(lines)).stdout
+    listed = audit("-", "--limit", "3", stdin=as_text(lines))["decisions"]
+    assert [write["name"] for write in listed] == ["labelled", "warned", "refused"]

@@ -76,7 +76,7 @@ def test_the_manual_shows_real_output(monkeypatch):
     ("check --frobnicate", "unknown flag --frobnicate"),
     ("check --version", "check takes no --version"),
     ("check -f", "-f needs a value"),
-    ("check -f - -o yaml", '-o is "yaml": use text or json'),
+    ("check -f - -o yaml", '-o is "yaml": use text, json or markdown'),
     ("check -f - -n Shop", '-n is "Shop"'),
     ("check -f - --strict=maybe", "use true or false"),
     ("check -f - --snapshot -", "cannot both read standard input"),
@@ -100,7 +100,7 @@ def test_the_manual_shows_real_output(monkeypatch):
     ("audit - --since yesterday", "or an age such as 24h"),
     ("audit - --since 1h --until 2h", "--since must be earlier than --until"),
     ("audit - --verdict stalled", "use fits, at-risk, stalls, unknown or skipped"),
-    ("audit - --workload shop/api", "deployment/NAME"),
+    ("audit - --workload shop/api", "such as deployment/api"),
     ("audit - --uid 42", 'no decision has the uid "42"'),
     ("audit - --html absent/page.html", "cannot write absent/page.html"),
     ("serve --mode loud", "use off, audit, warn or enforce"),
@@ -284,3 +284,18 @@ def test_the_namespace_comes_from_the_context(cluster, save):
     result = run_berth("check", "--kubeconfig", save(kubeconfig), "--context", "team", "-o", "json",
                        "-f", "-", stdin=json.dumps(objects.deployment(namespace="")))
     assert json.loads(result.stdout)["workloads"][0]["namespace"] == "team"
+
+
+@pytest.mark.parametrize("flag, text, status", [
+    ("--config", "mode:\u00a0enforce", 2),
+    ("--config", "strict:\n\u00a0\u00a0refuseAtRisk: true", 2),
+    ("--config", "exempt:\n  users: [ada,\u00a0root]", 1),
+    ("--kubeconfig", "current-context:\u00a0test", 2),
+    ("--kubeconfig", "current-context: test\ncontexts:\n- name: test\n  context:\n  \u00a0 cluster: test", 2),
+])
+def test_a_no_break_space_is_named(tmp_path, flag, text, status):
+    (tmp_path / "file").write_text(text, encoding="utf-8")
+    source = ["--snapshot", examples.CLUSTER] if flag == "--config" else []
+    result = run_berth("scan", flag, tmp_path / "file", *source)
+    assert result.returncode == status
+    assert f"near line {len(text.splitlines())}: replace the no-break spaces" in result.stderr

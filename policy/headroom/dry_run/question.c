@@ -121,6 +121,7 @@ struct pod_question pod_question_of(const struct evidence *evidence, const struc
         .doubt =
             release->brings_mutators ? "the release brings a webhook or a policy that may change pods" : NULL,
         .asked = spec,
+        .one_of_many = desired->indexed || (traits_of(desired)->has_ordinals && desired->replicas > 1),
         .without_account =
             find(&release->objects, (struct object){KIND_SERVICE_ACCOUNT, ns, account}, arena) &&
             !evidence_find(evidence, KIND_SERVICE_ACCOUNT, ns, account),
@@ -146,7 +147,8 @@ struct pod_question pod_question_of(const struct evidence *evidence, const struc
                                         : 0),
         .exists = current != NULL,
         .from_manifest = desired->unsubmitted,
-        .limits_change = table_get(&release->limited, ns),
+        /* Without its class, the pod may fall into the scope of another quota. */
+        .limits_change = table_get(&release->limited, ns) || answer.without_priority_class,
         .model_rejects = model_rejects(evidence, desired, arena),
         .newest_pod_ms = newest_pod_ms(evidence->cluster, change, arena),
     };

@@ -62,6 +62,9 @@
     X(UNREADY_POD, UNREADY_POD,                                                                              \
       "pod {name} is not Ready, and a StatefulSet replaces nothing until it is Ready or is deleted")         \
     X(ADOPTED_PODS, ADOPTED_PODS, "it adopts pods whose template is unknown, and may have to replace them")  \
+    X(LIVE_PART_KEPT, MUTATED_PODS,                                                                          \
+      "it stalls as it is written, but someone else has given the live template {name}, which applying it "  \
+      "keeps")                                                                                               \
     X(LATER_POOL, MISSING_OBJECT,                                                                            \
       "no node or NodePool has the labels that it needs, so it stalls unless its release brings a NodePool") \
     X(HELD_ROOM, HELD_ROOM, "a change that was admitted a moment ago may take the room")                     \
@@ -86,6 +89,7 @@
     X(QUOTA_UNSETTLED, QUOTA,                                                                                \
       "it fits only if a ResourceQuota's use settles at that of the pods and claims which stay")             \
     X(WIDE_PREEMPTION, PREEMPTION, "it needs the scheduler to preempt just the right pods")                  \
+    X(VICTIMS_FREE_QUOTA, PREEMPTION, "it has quota only if its first pods preempt others of its namespace") \
     X(NODE_NOT_READY, NODE_NOT_READY, "it needs a node that is not Ready")                                   \
     X(FILLED_LATE, PLACEMENT,                                                                                \
       "one of its pods has no node, and may get one only once the others are replaced")                      \

@@ -48,7 +48,7 @@ static void charge_ordinals(struct simulation *sim, struct controller *controlle
     }
     /*
      * The pods of a pod set cost the same, but an ordinal that has its claims needs no more. So all are
-     * charged, and the quota is given the difference. Claims are never freed, so only the total decides.
+     * charged, and the quota is given the difference. A rollout frees no claim, so only the total decides.
      */
     balance->room = saturating_add(balance->room, excess);
     FOR_EACH (pod_set, sim->pod_sets)
@@ -81,4 +81,74 @@ void sim_charge_claims(struct simulation *sim)
     FOR_EACH (controller, sim->controllers)
         if ((*controller)->ordinal_claims.count > 0)
             charge_stateful_set(sim, *controller);
+}
+
+/* The ordinal in the name of a claim that the set's templates would make, or -1. */
+static int64_t claim_ordinal(const struct workload *set, const struct object *claim)
+{
+    FOR_EACH (written, set->claim_templates) {
+        size_t length = strlen(written->name);
+        if (!text_equal(set->object.ns, claim->ns) || !text_starts_with(claim->name, written->name) ||
+            claim->name[length] != '-')
+            continue;
+        int64_t ordinal = pod_ordinal(set, &(struct pod){.object.name = claim->name + length + 1});
+        if (ordinal >= 0)
+            return ordinal;
+    }
+    return -1;
+}
+
+static bool goes_with_any(workload_list workloads, const struct object *claim)
+{
+    FOR_EACH (item, workloads) {
+        const struct workload *workload = *item;
+        if ((text_equal(workload->object.ns, claim->ns) &&
+             text_listed(workload->pod.spec->claims, claim->name)) ||
+            (workload->deletes_claims && claim_ordinal(workload, claim) >= 0))
+            return true;
+    }
+    return false;
+}
+
+static bool is_scaled_away(workload_list sets, const struct object *claim)
+{
+    FOR_EACH (item, sets) {
+        int64_t ordinal = claim_ordinal(*item, claim), index = ordinal - (*item)->first_ordinal;
+        if (ordinal >= 0 && (index < 0 || index >= (*item)->replicas))
+            return true;
+    }
+    return false;
+}
+
+/* The StatefulSets, live or changed, whose retention policy deletes the claims of the pods that they drop. */
+static workload_list sets_that_delete_claims(struct simulation *sim, const char *ns)
+{
+    VECTOR(const struct workload *) sets = {0};
+    FOR_EACH (planned, sim->scenario->changes)
+        if (planned->change.desired->deletes_scaled_claims)
+            APPEND(sim->arena, sets, planned->change.desired);
+    FOR_EACH_ENTRY (entry, cluster_objects(sim->evidence->cluster, KIND_STATEFUL_SET, ns))
+        if (((const struct workload *)entry->value)->deletes_scaled_claims)
+            APPEND(sim->arena, sets, entry->value);
+    return (workload_list){sets.items, sets.count};
+}
+
+int64_t sim_use_by_leaving_claims(struct simulation *sim, const struct quota *quota, const char *key)
+{
+    const struct release_members *release = &sim->evaluation->release;
+    workload_list members = {release->workloads.items, release->workloads.count};
+    workload_list shrinking = sets_that_delete_claims(sim, quota->object.ns);
+    object_list claims = evidence_objects(sim->evidence, KIND_CLAIM, quota->object.ns, sim->arena);
+    charge_work(sim->evaluation, (int64_t)(claims.count * (1 + members.count + shrinking.count +
+                                                           sim->evidence->dropped.count)));
+    int64_t use = 0;
+    FOR_EACH (object, claims) {
+        const struct claim *claim = (const struct claim *)*object;
+        if (claim->deleting || goes_with_any(sim->evidence->dropped, *object) ||
+            is_scaled_away(shrinking, *object) ||
+            (goes_with_any(members, *object) && assuming(&sim->assumptions, ASSUME_RELEASE_DROPS)))
+            use = saturating_add(use, claim_quota_usage(&sim->storage, quota, key, &claim->request,
+                                                        max64(claim->request.bytes, claim->allocated_bytes)));
+    }
+    return use;
 }

@@ -9,12 +9,35 @@ struct use {
     int64_t staying, leaving;
 };
 
-static int64_t usage_by_pod(struct simulation *sim, const struct quota *quota, const char *key,
-                            const struct pod_spec *spec)
+/* A pod that exists has its own ephemeral claims, whose class was the default when they were made. */
+static int64_t usage_by_claims(struct simulation *sim, const struct quota *quota, const char *key,
+                               const struct pod *pod)
+{
+    claim_vector claims =
+        claims_of_pod(&sim->storage, pod->object.ns, pod->pod_class->spec, pod->object.name);
+    int64_t usage = 0;
+    FOR_EACH (claim, claims)
+        if (claim->per_pod)
+            usage = saturating_add(
+                usage, claim_quota_usage(&sim->storage, quota, key, claim->request, claim->request->bytes));
+    return usage;
+}
+
+int64_t sim_quota_usage(struct simulation *sim, const struct quota *quota, const char *key,
+                        const struct pod_spec *spec, const struct pod *example)
 {
     if (spec->ephemeral_claims.count > 0 && quota_key_counts_claims(key))
-        return ephemeral_quota_usage(&sim->storage, quota, key, spec);
+        return example ? usage_by_claims(sim, quota, key, example)
+                       : ephemeral_quota_usage(&sim->storage, quota, key, spec);
     return quota_covers(quota, spec) ? pod_quota_usage(key, spec) : 0;
+}
+
+/* A victim gives its quota back. Whether it becomes one depends on where the new pods land. */
+static bool may_be_victims(struct simulation *sim, const struct pod_group *group)
+{
+    return sim_preempts(sim, group->pod_class) && group->pending < group->pods.count &&
+           !class_set_has(&sim->controlled, group->pod_class) &&
+           assuming(&sim->assumptions, ASSUME_VICTIMS_FREE_QUOTA);
 }
 
 static struct use use_by_pods(struct simulation *sim, const struct quota *quota, const char *key)
@@ -26,42 +49,16 @@ static struct use use_by_pods(struct simulation *sim, const struct quota *quota,
         __builtin_prefetch((*group)->pod_class->spec->containers.items);
     FOR_EACH (item, in_ns->groups) {
         const struct pod_group *group = *item;
-        int64_t quota_usage = usage_by_pod(sim, quota, key, group->pod_class->spec);
+        int64_t quota_usage = sim_quota_usage(sim, quota, key, group->pod_class->spec,
+                                              group->pods.count ? group->pods.items[0] : NULL);
         if (quota_usage == 0)
             continue;
-        int64_t leaving = sim_pods_leaving(sim, group);
+        int64_t leaving =
+            may_be_victims(sim, group) ? (int64_t)group->pods.count : sim_pods_leaving(sim, group);
         use.leaving = saturating_add(use.leaving, saturating_multiply(quota_usage, leaving));
         use.staying = saturating_add(use.staying,
                                      saturating_multiply(quota_usage, (int64_t)group->pods.count - leaving));
         charge_work(sim->evaluation, WORK_PER_GROUP);
-    }
-    return use;
-}
-
-static bool mounted_by_any(workload_list workloads, const struct object *claim)
-{
-    FOR_EACH (workload, workloads)
-        if (text_equal((*workload)->object.ns, claim->ns) &&
-            text_listed((*workload)->pod.spec->claims, claim->name))
-            return true;
-    return false;
-}
-
-/* By the claims that are being deleted, or that a release may delete with the workload that mounts them. */
-static int64_t use_by_leaving_claims(struct simulation *sim, const struct quota *quota, const char *key)
-{
-    const struct release_members *release = &sim->evaluation->release;
-    workload_list members = {release->workloads.items, release->workloads.count};
-    object_list claims = evidence_objects(sim->evidence, KIND_CLAIM, quota->object.ns, sim->arena);
-    charge_work(sim->evaluation,
-                (int64_t)(claims.count * (1 + members.count + sim->evidence->dropped.count)));
-    int64_t use = 0;
-    FOR_EACH (object, claims) {
-        const struct claim *claim = (const struct claim *)*object;
-        if (claim->deleting || mounted_by_any(sim->evidence->dropped, *object) ||
-            (mounted_by_any(members, *object) && assuming(&sim->assumptions, ASSUME_RELEASE_DROPS)))
-            use = saturating_add(use, claim_quota_usage(&sim->storage, quota, key, &claim->request,
-                                                        max64(claim->request.bytes, claim->allocated_bytes)));
     }
     return use;
 }
@@ -72,7 +69,7 @@ static int64_t used(struct simulation *sim, const struct quota *quota, const cha
     bool of_claims = quota_key_counts_claims(key);
     if (of_claims)
         use.staying = max64(0, claims_quota_usage(&sim->storage, quota, key) - use.leaving);
-    int64_t may_go = of_claims ? use_by_leaving_claims(sim, quota, key) : 0;
+    int64_t may_go = of_claims ? sim_use_by_leaving_claims(sim, quota, key) : 0;
     if (may_go > 0 && assuming(&sim->assumptions, ASSUME_QUOTA_SETTLES))
         use.staying = max64(0, use.staying - may_go);
     const struct amount *reported = resource_find(quota->used, key);
@@ -97,6 +94,19 @@ static int64_t granted(const struct simulation *sim, const struct quota *quota, 
     return 0;
 }
 
+/* As truncateHistory, which the StatefulSet controller calls even when it could not record a new revision. */
+static bool truncates_history(const struct simulation *sim, const struct workload *set)
+{
+    int64_t revisions = 0;
+    FOR_EACH (revision,
+              cluster_dependents(sim->evidence->cluster, set->object.ns, set->object.name)->revisions)
+        revisions += (*revision)->owner.kind == set->object.kind;
+    const struct workload *live =
+        cluster_find(sim->evidence->cluster, set->object.kind, set->object.ns, set->object.name);
+    bool one_is_in_use = live && live->status.replicas > 0;
+    return traits_of(set)->has_ordinals && revisions - one_is_in_use > set->history_limit;
+}
+
 /* The StatefulSet controller records a new template before it touches a pod. */
 static const char *refuses_revision(struct simulation *sim, const struct quota *quota,
                                     const struct pod_set *pod_set)
@@ -110,7 +120,8 @@ static const char *refuses_revision(struct simulation *sim, const struct quota *
     /* One that a dump lacks may be the very one that it needs. */
     size_t listed =
         cluster_objects(sim->evidence->cluster, KIND_CONTROLLER_REVISION, quota->object.ns)->count;
-    if (listed == 0 && hard->value > 0 && assuming(&sim->assumptions, ASSUME_QUOTA_SETTLES))
+    if (((listed == 0 && hard->value > 0) || truncates_history(sim, pod_set->controller->workload)) &&
+        assuming(&sim->assumptions, ASSUME_QUOTA_SETTLES))
         return NULL;
     return arena_printf(sim->arena,
                         "ResourceQuota %s allows %s ControllerRevisions and all are in use, so raise %s or "
@@ -151,17 +162,10 @@ static bool needs_quotas(const struct simulation *sim, const struct controller *
            (!sim_is_approximate(sim) || controller->role <= ROLE_SAME_RELEASE);
 }
 
-/*
- * One pod stands for all of a Job's, since they take turns. But those that have finished stay in
- * count/pods, and keep their ephemeral volumes.
- */
+/* A Job's finished pods stay in count/pods, and keep their ephemeral volumes. */
 static int64_t pods_counted(const struct pod_set *pod_set, const char *key)
 {
-    const struct workload *workload = pod_set->controller->workload;
-    if (!pod_set->effective || !workload || !traits_of(workload)->runs_to_completion ||
-        !(text_equal(key, "count/pods") || quota_key_counts_claims(key)))
-        return 1;
-    return max64(1, (int64_t)workload->completions - workload->status.succeeded);
+    return text_equal(key, "count/pods") || quota_key_counts_claims(key) ? pod_set_runs(pod_set) : 1;
 }
 
 static void set_quota_usage(struct simulation *sim, struct pod_set *pod_set)
@@ -170,9 +174,10 @@ static void set_quota_usage(struct simulation *sim, struct pod_set *pod_set)
     for (size_t i = 0; i < sim->balances.count; i++) {
         const struct quota_balance *balance = &sim->balances.items[i];
         if (text_equal(balance->quota->object.ns, pod_set->pod_class.ns))
-            pod_set->quota_usage[i] =
-                saturating_multiply(usage_by_pod(sim, balance->quota, balance->key, pod_set->pod_class.spec),
-                                    pods_counted(pod_set, balance->key));
+            pod_set->quota_usage[i] = saturating_multiply(
+                sim_quota_usage(sim, balance->quota, balance->key, pod_set->pod_class.spec,
+                                pod_set->effective ? NULL : pod_set->example),
+                pods_counted(pod_set, balance->key));
     }
 }
 

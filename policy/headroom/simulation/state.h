@@ -324,9 +324,15 @@ void sim_add_claims_to(struct simulation *sim, const struct controller *controll
 /* Adds StatefulSets' new claims to their pods' quota usage, and rejects pods whose claims a LimitRange
  * refuses. */
 void sim_charge_claims(struct simulation *sim);
+/* By the claims that are being deleted, or that may be deleted with a workload or with a StatefulSet's pod.
+ */
+int64_t sim_use_by_leaving_claims(struct simulation *sim, const struct quota *quota, const char *key);
 
 /* quota_balances.c */
 void sim_read_quotas(struct simulation *sim);
+/* What one pod costs. `example` is one that exists, or NULL for a pod that is yet to be made. */
+int64_t sim_quota_usage(struct simulation *sim, const struct quota *quota, const char *key,
+                        const struct pod_spec *spec, const struct pod *example);
 /* The first quota balance without room for one more pod, or NULL. */
 const struct quota_balance *sim_short_quota(const struct simulation *sim, const struct pod_set *pod_set);
 
@@ -399,4 +405,14 @@ static inline int64_t pod_set_starts(const struct pod_set *pod_set)
     if (pod_set == controller->pod_set || (pod_set->effective && controller->in_steps))
         return controller_starts(controller);
     return pod_set->placeable ? min64(controller->waiting, pod_set->existing) : 0;
+}
+
+/* One pod stands for all of a Job's, since they take turns. This is how many. It is 1 for any other pod set.
+ */
+static inline int64_t pod_set_runs(const struct pod_set *pod_set)
+{
+    const struct workload *workload = pod_set->controller->workload;
+    if (!pod_set->effective || !workload || !traits_of(workload)->runs_to_completion)
+        return 1;
+    return max64(1, (int64_t)workload->completions - workload->status.succeeded);
 }

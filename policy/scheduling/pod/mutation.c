@@ -66,9 +66,25 @@ static bool lists_toleration(toleration_list list, const struct toleration *want
     return false;
 }
 
-static void learn_placement(struct effective_pod *effective, const struct pod_spec *live,
-                            const struct pod_spec *written)
+/* A webhook can tell a StatefulSet's pods apart, and may send only some of them to certain nodes. */
+static bool placed_differently(const struct revision_history *history)
 {
+    const struct pod_class *sample = history->sample->pod_class;
+    if (!KINDS[sample->owner.kind].has_ordinals)
+        return false;
+    FOR_EACH (owned, history->pods) {
+        const struct pod_spec *other = owned->pod->pod_class->spec;
+        if (owned->revision && owned->revision->spec == history->sample_template &&
+            (!labels_include(other->node_selector, sample->spec->node_selector) ||
+             other->node_affinity.items != sample->spec->node_affinity.items))
+            return true;
+    }
+    return false;
+}
+
+static void learn_placement(struct effective_pod *effective, const struct revision_history *history)
+{
+    const struct pod_spec *live = history->sample->pod_class->spec, *written = history->sample_template;
     static const struct runtime_class NO_CLASS;
     const struct runtime_class *class =
         written->runtime_class
@@ -79,6 +95,8 @@ static void learn_placement(struct effective_pod *effective, const struct pod_sp
         if (!lists_toleration(written->tolerations, toleration) &&
             !lists_toleration(class->tolerations, toleration))
             effective_pod_tolerate(effective, *toleration);
+    if (placed_differently(history) && assuming(effective->assumptions, ASSUME_NOT_MUTATED))
+        return;
     FOR_EACH (label, live->node_selector)
         if (!label_value(written->node_selector, label->key) &&
             !label_value(class->node_selector, label->key))
@@ -100,7 +118,7 @@ void effective_pod_learn_mutations(struct effective_pod *effective, const struct
     effective->spec.autoscaled = history->sample->autoscaled;
     if (effective->spec.autoscaled && assuming(effective->assumptions, ASSUME_SMALLER_PODS))
         shrink_containers(effective);
-    learn_placement(effective, live, written);
+    learn_placement(effective, history);
     learn_name(&effective->spec.scheduler_name, written->scheduler_name, live->scheduler_name);
     learn_name(&effective->spec.runtime_class, written->runtime_class, live->runtime_class);
     const struct priority_class *class =

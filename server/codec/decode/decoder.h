@@ -91,6 +91,8 @@ node_terms read_node_terms(struct decoder *decoder, const struct json *node_sele
 void read_metadata(struct decoder *decoder, enum kind kind, struct metadata *metadata);
 int64_t read_generation(struct decoder *decoder, const struct json *parent, const char *key);
 bool is_deleting_dependents(const struct json *metadata);
+/* A set of enum template_part, from a workload's managedFields. */
+uint8_t read_parts_written_by_others(const struct json *workload);
 void read_owner(struct decoder *decoder, const struct json *metadata, struct owner *owner);
 /* An annotation of anything that has `metadata`, not kept. */
 const char *read_annotation(struct decoder *decoder, const struct json *object, const char *key);

@@ -321,6 +321,12 @@ static const struct field ORDINALS[] = {
     {0},
 };
 
+static const struct field CLAIM_RETENTION[] = {
+    {"whenDeleted", MODELLED, NULL},
+    {"whenScaled", MODELLED, NULL},
+    {0},
+};
+
 static const struct field STATEFUL_SET[] = {
     {"replicas", MODELLED, NULL},
     {"selector", MODELLED, SELECTOR},
@@ -331,8 +337,8 @@ static const struct field STATEFUL_SET[] = {
     {"volumeClaimTemplates", MODELLED, CLAIM},
     {"serviceName", IRRELEVANT, NULL},
     {"minReadySeconds", IRRELEVANT, NULL},
-    {"revisionHistoryLimit", IRRELEVANT, NULL},
-    {"persistentVolumeClaimRetentionPolicy", IRRELEVANT, NULL},
+    {"revisionHistoryLimit", MODELLED, NULL},
+    {"persistentVolumeClaimRetentionPolicy", MODELLED, CLAIM_RETENTION},
     {0},
 };
 

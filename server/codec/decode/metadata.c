@@ -79,3 +79,25 @@ const char *read_annotation(struct decoder *decoder, const struct json *object, 
         read_mapping(decoder, read_mapping(decoder, object, "metadata"), "annotations");
     return scalar_text(decoder, json_get(annotations, key));
 }
+
+bool managed_entry_is_applied(const struct json *entry)
+{
+    const char *manager = json_get_string(entry, "manager");
+    return field_is(entry, "operation", "Apply") || text_equal(manager, "kubectl-client-side-apply") ||
+           (manager && (strstr(manager, "helm") || strstr(manager, "argocd")));
+}
+
+uint8_t read_parts_written_by_others(const struct json *workload)
+{
+    unsigned parts = 0;
+    JSON_FOR_EACH (entry, json_at(workload, "metadata.managedFields")) {
+        const struct json *spec = json_at(entry, "fieldsV1.f:spec.f:template.f:spec");
+        if (!spec || managed_entry_is_applied(entry))
+            continue;
+        parts |= json_get(spec, "f:tolerations") ? PART_TOLERATIONS : 0;
+        parts |= json_get(spec, "f:priorityClassName") ? PART_PRIORITY_CLASS : 0;
+        JSON_FOR_EACH (container, json_get(spec, "f:containers"))
+            parts |= json_first(json_get(container, "f:resources")) ? PART_RESOURCES : 0;
+    }
+    return (uint8_t)parts;
+}

@@ -62,6 +62,12 @@ static void read_deployment(struct decoder *decoder, const struct json *spec, co
         decoder_fail(decoder, rolling, "maxSurge and maxUnavailable may not both be 0");
 }
 
+/* An unknown value counts as Delete, which can only prevent a refusal. */
+static bool may_delete_claims(const struct json *retention, const char *key)
+{
+    return json_get(retention, key) && !field_is(retention, key, "Retain");
+}
+
 static void read_stateful_set(struct decoder *decoder, const struct json *spec, const struct json *status,
                               struct workload *workload)
 {
@@ -81,6 +87,13 @@ static void read_stateful_set(struct decoder *decoder, const struct json *spec, 
     workload->first_ordinal = read_count(decoder, read_mapping(decoder, spec, "ordinals"), "start", 0);
     workload->parallel = read_choice(decoder, spec, "podManagementPolicy", POLICIES) != 0;
     workload->claim_templates = read_claim_templates(decoder, spec);
+    const struct json *retention = read_mapping(decoder, spec, "persistentVolumeClaimRetentionPolicy");
+    workload->deletes_claims = may_delete_claims(retention, "whenDeleted");
+    workload->deletes_scaled_claims = may_delete_claims(retention, "whenScaled");
+    workload->history_limit =
+        (int32_t)(json_get(spec, "revisionHistoryLimit")
+                      ? read_integer(decoder, spec, "revisionHistoryLimit", INT32_MIN, INT32_MAX)
+                      : 10);
     workload->status.current_revision = read_text(decoder, status, "currentRevision");
     workload->status.update_revision = read_text(decoder, status, "updateRevision");
 }
@@ -161,6 +174,7 @@ void read_workload(struct decoder *decoder, void *object)
     workload->pod.identity = read_identity(decoder, template, kind, &workload->pod);
     workload->pod.os = read_text(decoder, read_mapping(decoder, pod, "os"), "name");
     read_template_faults(decoder, pod, kind, &workload->pod);
+    workload->written_by_others = read_parts_written_by_others(decoder->document);
     find_unknown_fields(decoder, spec, workload);
     workload->unknown_value = decoder->unknown_value;
 }

@@ -214,7 +214,8 @@ TEST(reported_capacity_must_hold_all_the_claims)
     given.evidence.live = true;
     assert_outcome(database(1, "disk"), "at-risk volume");
     struct storage_capacity *capacity = ADD(storage_capacity, KIND_STORAGE_CAPACITY, "n1");
-    *capacity = (struct storage_capacity){capacity->object, "disk", selecting(HOST "=n1"), 2 * GI, -1};
+    *capacity = (struct storage_capacity){capacity->object, "disk", selecting(HOST "=n1"), 2 * GI,
+                                          .largest_volume = -1};
     assert_outcome(database(2, "disk"), "fits");
     assert_outcome(database(3, "disk"), "at-risk volume");
     capacity->largest_volume = GI - 1;
@@ -381,6 +382,24 @@ TEST(an_unknown_value_in_a_claim_a_volume_or_a_class_proves_nothing)
     }
 }
 
+TEST(each_completion_of_a_job_keeps_its_ephemeral_volume)
+{
+    add_node("n1", "cpu=1,pods=10");
+    add_node("n2", "cpu=0,pods=10");
+    add_class("disk", NULL);
+    add_free_volume("near", HOST "=n1");
+    add_free_volume("far", HOST "=n2");
+    struct pod_spec *spec = asking("cpu=100m");
+    EXTEND(spec->ephemeral_claims, gigabyte_of("disk"));
+    struct workload *job = manifest(KIND_JOB, "report", 1, spec);
+    job->completions = 1;
+    assert_outcome(job, "fits");
+    job->completions = 2;
+    assert_outcome(job, "at-risk volume");
+    add_free_volume("second", HOST "=n1");
+    assert_outcome(job, "fits");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -401,6 +420,7 @@ int main(void)
         POLICY_TEST(a_surge_pod_needs_quota_for_its_ephemeral_volume),
         POLICY_TEST(a_limit_range_bounds_only_claims_that_are_yet_to_be_made),
         POLICY_TEST(an_unknown_value_in_a_claim_a_volume_or_a_class_proves_nothing),
+        POLICY_TEST(each_completion_of_a_job_keeps_its_ephemeral_volume),
         POLICY_TEST(a_new_template_needs_room_for_its_controller_revision),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #include "policy/headroom/simulation/state.h"
+#include "policy/scheduling/storage/volume_supply.h"
 
 /* One pod set's use of a volume. */
 struct mount {
@@ -39,6 +40,26 @@ static struct disk disk_of(const struct pod_claim *claim, const char *ns)
     if (claim->volume)
         return claim->volume->disk;
     return (struct disk){claim->class ? claim->class->driver : NULL, claim_key(ns, claim->name)};
+}
+
+/*
+ * For a pod that is yet to start. An Immediate claim is bound before the scheduler sees it, to an available
+ * volume if one suits it, and that volume may be of any driver or of none.
+ */
+static struct disk expected_disk(struct simulation *sim, const struct pod_claim *claim, const char *ns)
+{
+    struct disk disk = disk_of(claim, ns);
+    if (!claim_needs_volume(claim) || (claim->class && claim->class->waits_for_consumer))
+        return disk;
+    const char *provisioner = disk.driver;
+    bool differ = false;
+    FOR_EACH (volume, volume_supply_for(&sim->storage, claim)->volumes) {
+        differ |= !text_equal((*volume)->disk.driver, provisioner);
+        disk.driver = disk.driver ? disk.driver : (*volume)->disk.driver;
+    }
+    if (differ && assuming(&sim->assumptions, ASSUME_VOLUMES_SUFFICE))
+        disk.driver = NULL;
+    return disk;
 }
 
 static bool is_in_tree(const struct pod_claim *claim)
@@ -276,7 +297,7 @@ static void add_ordinal_mounts(struct simulation *sim, struct driver_volumes *vo
     int64_t most = 0, fewest = (int64_t)each, here = 0;
     for (size_t i = 0; i < controller->ordinal_claims.count; i++) {
         const struct pod_claim *claim = &controller->ordinal_claims.items[i];
-        struct disk disk = disk_of(claim, pod_set->pod_class.ns);
+        struct disk disk = expected_disk(sim, claim, pod_set->pod_class.ns);
         if (text_equal(disk.driver, volumes->driver)) {
             here++;
             volumes->in_tree |= is_in_tree(claim);
@@ -294,7 +315,7 @@ static void add_ordinal_mounts(struct simulation *sim, struct driver_volumes *vo
 static void add_mounts(struct simulation *sim, struct driver_volumes *volumes, const struct pod_set *pod_set)
 {
     FOR_EACH (claim, pod_set->claims) {
-        struct disk disk = disk_of(claim, pod_set->pod_class.ns);
+        struct disk disk = expected_disk(sim, claim, pod_set->pod_class.ns);
         if (!text_equal(disk.driver, volumes->driver))
             continue;
         volumes->in_tree |= is_in_tree(claim);
@@ -377,7 +398,10 @@ static void add_driver(struct simulation *sim, const char *driver)
         shares[mount->pod_set->index] = true;
     volumes->plenty = (int64_t)volumes->shared.count;
     FOR_EACH (item, sim->pod_sets) {
-        int64_t starts = pod_set_starts(*item), each = volumes->demand[(*item)->index];
+        /* A DaemonSet has no replica count, but at most an old pod and a new one on each node. */
+        const struct workload *workload = (*item)->controller->workload;
+        int64_t starts = workload && traits_of(workload)->per_node ? 2 : pod_set_starts(*item),
+                each = volumes->demand[(*item)->index];
         volumes->plenty += starts * each;
         volumes->users += starts > 0 && (each > 0 || shares[(*item)->index]);
     }
@@ -388,7 +412,7 @@ static void add_driver(struct simulation *sim, const char *driver)
 static void note_drivers(struct simulation *sim, text_vector *drivers, claim_vector claims)
 {
     FOR_EACH (claim, claims) {
-        const char *driver = disk_of(claim, NULL).driver;
+        const char *driver = expected_disk(sim, claim, NULL).driver;
         if (driver && !text_listed(text_list_of(*drivers), driver))
             APPEND(sim->arena, *drivers, driver);
     }

@@ -40,8 +40,8 @@ static int64_t wanted_by_pod(const struct class_volumes *volumes, const struct p
 {
     int64_t wanted = 0;
     FOR_EACH (claim, pod_set->claims)
-        wanted += wants_one(volumes, claim) && pod_set_starts(pod_set) > 0 &&
-                  (claim->per_pod || pod_set_starts(pod_set) == 1);
+        if (wants_one(volumes, claim) && pod_set_starts(pod_set) > 0)
+            wanted += claim->per_pod ? pod_set_runs(pod_set) : pod_set_starts(pod_set) == 1;
     return wanted;
 }
 

@@ -112,6 +112,16 @@ static void add_request(const struct simulation *sim, int64_t *room, const struc
             saturating_add(room[i], sign * usage_of(&pod->pod_class->spec->request, sim->resources.items[i]));
 }
 
+/* The old pod's ephemeral volumes may be of another driver, so the best case does not count them. */
+static void keep_old_volumes_attached(struct daemon_pass *pass, const struct pod *old)
+{
+    for (size_t i = 0; old && pass->luck != LUCK_BEST && i < pass->sim->resources.count; i++) {
+        const struct counted_resource *counted = sim_counted_resource(pass->sim, i);
+        if (counted && counted->type == &ATTACHED_VOLUMES)
+            pass->room[i] -= (int64_t)old->pod_class->spec->ephemeral_claims.count;
+    }
+}
+
 /* Leaves the node's room in `pass->room`, unless it has plenty and nobody asked. */
 static bool has_room(struct daemon_pass *pass, const struct node_state *state)
 {
@@ -128,6 +138,7 @@ static bool has_room(struct daemon_pass *pass, const struct node_state *state)
         memcpy(pass->rooms + state->index * sim->resources.count, pass->room,
                sim->resources.count * sizeof *pass->room);
     add_request(sim, pass->room, pod_beside(pass, state), -1);
+    keep_old_volumes_attached(pass, pod_beside(pass, state));
     if (pass->rivals.count > 0 && covers(sim, pass->room, need, NULL) &&
         !covers(sim, pass->room, need, pass->rival_demand))
         let_rivals_in(pass, state);
@@ -190,6 +201,11 @@ static void visit(struct daemon_pass *pass, const struct node_state *state, bool
     if (!selected || !daemon_tolerates_node(pass->written, node)) {
         if (selected && sim->balances.count > 0 && pods_on(pass, state)->replaced)
             APPEND(sim->arena, pass->lingering, pods_on(pass, state)->replaced);
+        /* Even under OnDelete, the controller deletes its pod from a node that it no longer selects. */
+        const struct pod *unwanted =
+            !selected && keeps_pods && sim->balances.count > 0 ? pods_on(pass, state)->kept : NULL;
+        if (unwanted && !sim_pod_leaves(sim, unwanted))
+            daemon_return_quota(pass, unwanted);
         return;
     }
     pass->wanted++;

@@ -47,6 +47,7 @@ static inline bool daemon_pass_stuck(const struct daemon_pass *pass)
 
 /* The parts of a pass: quota.c and diagnosis.c. */
 void daemon_check_quotas(struct daemon_pass *pass);
+void daemon_return_quota(struct daemon_pass *pass, const struct pod *pod);
 void daemon_note_blocked_node(struct daemon_pass *pass, const struct node_state *state, enum filter filter);
 void daemon_conclude_diagnosis(struct daemon_pass *pass, int64_t most_unavailable);
 

@@ -1,11 +1,17 @@
 /* The most of a ResourceQuota that a DaemonSet's rollout needs at one time. */
-#include "policy/scheduling/pod/quota.h"
 #include "policy/headroom/simulation/daemon_sets/pass.h"
 
-static int64_t usage_by(const struct quota_balance *balance, const struct pod *pod)
+static int64_t usage_by(const struct daemon_pass *pass, const struct quota_balance *balance,
+                        const struct pod *pod)
 {
-    const struct pod_spec *spec = pod->pod_class->spec;
-    return quota_covers(balance->quota, spec) ? pod_quota_usage(balance->key, spec) : 0;
+    return sim_quota_usage(pass->sim, balance->quota, balance->key, pod->pod_class->spec, pod);
+}
+
+void daemon_return_quota(struct daemon_pass *pass, const struct pod *pod)
+{
+    FOR_EACH (balance, pass->sim->balances)
+        if (text_equal(balance->quota->object.ns, pod->object.ns))
+            balance->room = saturating_add(balance->room, usage_by(pass, balance, pod));
 }
 
 /* What the pods that are replaced hold. */
@@ -23,7 +29,7 @@ static struct old_usage old_usage_of(const struct daemon_pass *pass, const struc
     int64_t usage = 0;
     FOR_EACH (pod, pass->old) {
         if ((*pod)->pod_class != last)
-            usage = usage_by(balance, *pod);
+            usage = usage_by(pass, balance, *pod);
         last = (*pod)->pod_class;
         old =
             (struct old_usage){saturating_add(old.total, usage), min64(old.least, usage),
@@ -40,7 +46,7 @@ static int64_t highest_peak(const struct daemon_pass *pass, size_t index, int64_
     int64_t each = pass->pod_set->quota_usage[index];
     int64_t peak = at_end + old.excess + (daemon_set_surges(pass->set) ? min64(old.most, each) : 0);
     FOR_EACH (pod, pass->lingering)
-        peak = saturating_add(peak, usage_by(&pass->sim->balances.items[index], *pod));
+        peak = saturating_add(peak, usage_by(pass, &pass->sim->balances.items[index], *pod));
     FOR_EACH (rival, pass->rivals)
         peak =
             saturating_add(peak, saturating_multiply(max64(0, controller_starts(*rival) - (*rival)->created),

@@ -1,0 +1,105 @@
+/* A running pod was admitted once. Its template, its classes or a LimitRange may have changed since. */
+#include "policy/outage/displacement.h"
+#include "policy/scheduling/pod/effective.h"
+
+static bool requests_differ(const struct pod_spec *a, const struct pod_spec *b)
+{
+    return memcmp(a->request.core, b->request.core, sizeof a->request.core) != 0;
+}
+
+static bool selectors_differ(const struct pod_spec *a, const struct pod_spec *b)
+{
+    return !labels_include(a->node_selector, b->node_selector) ||
+           !labels_include(b->node_selector, a->node_selector);
+}
+
+static bool has_more_amounts(const struct pod_spec *made, const struct pod_spec *running)
+{
+    FOR_EACH (container, made->containers) {
+        const struct container *old = container_named(running, container->name);
+        if (old &&
+            (container->limits.count > old->limits.count || container->requests.count > old->requests.count))
+            return true;
+    }
+    return false;
+}
+
+static struct doubt limit_range_doubt(const struct evidence *evidence, const struct displaced_group *group,
+                                      const struct pod_spec *made)
+{
+    const struct pod_spec *running = group->workload.pod.spec;
+    const char *ns = group->workload.object.ns;
+    if (cluster_objects(evidence->cluster, KIND_LIMIT_RANGE, ns)->count == 0)
+        return (struct doubt){0};
+    /* A quota may require the very field that the present pods lack. */
+    if (has_more_amounts(made, running) && cluster_objects(evidence->cluster, KIND_QUOTA, ns)->count > 0)
+        return (struct doubt){CAUSE_LIMIT_RANGE,
+                              "a LimitRange gives its new pods requests or limits that the present ones lack",
+                              true};
+    bool larger = false;
+    for (size_t i = 0; i < CORE_RESOURCES; i++)
+        larger |= made->request.core[i] > running->request.core[i];
+    if (larger)
+        return (struct doubt){CAUSE_LIMIT_RANGE,
+                              "a LimitRange gives its new pods larger requests than the present ones have",
+                              false};
+    if (group->replacement.pods.items[0]->limit_defaulted && requests_differ(made, running))
+        return (struct doubt){
+            CAUSE_LIMIT_RANGE,
+            "a LimitRange may give its new pods smaller requests than the present ones have", true};
+    return (struct doubt){0};
+}
+
+/* Where the pod has another class than its template, a webhook chose it, and will do so again. */
+static bool priority_has_changed(const struct evidence *evidence, const struct pod_spec *made,
+                                 const struct pod_spec *running)
+{
+    return made->priority_class && priority_class_named(evidence, made->priority_class) &&
+           (!running->priority_class || text_equal(running->priority_class, made->priority_class)) &&
+           made->priority != running->priority;
+}
+
+static bool runtime_class_has_changed(const struct evidence *evidence, const struct pod_spec *made,
+                                      const struct pod_spec *running)
+{
+    return made->runtime_class && evidence_find(evidence, KIND_RUNTIME_CLASS, "", made->runtime_class) &&
+           (selectors_differ(made, running) || !resources_equal(made->overhead, running->overhead));
+}
+
+/* A ReplicaSet that has no Deployment can be edited, and then leaves its pods as they are. */
+static bool seems_edited(const struct pod_spec *made, const struct pod_spec *running)
+{
+    return requests_differ(made, running) || selectors_differ(made, running) ||
+           made->node_affinity.items != running->node_affinity.items;
+}
+
+struct doubt admission_doubt(const struct evidence *evidence, const struct displaced_group *group,
+                             struct arena *arena)
+{
+    const struct pod_spec *written =
+        group->owner.workload ? group->owner.workload->pod.spec : group->owner.replica_set->spec;
+    const struct pod_spec *running = group->workload.pod.spec;
+    if (!written)
+        return (struct doubt){0};
+    if (written->node_name)
+        return (struct doubt){
+            CAUSE_NODE_NAME,
+            arena_printf(arena, "its template has nodeName %s, so its new pods go to no other node",
+                         written->node_name),
+            true};
+    const struct effective_pod *made =
+        effective_pod_of(evidence, group->workload.object.ns, written, NULL, &(struct assumptions){0}, arena);
+    if (made->rejection.message)
+        return (struct doubt){
+            made->rejection.cause,
+            arena_printf(arena, "its new pods would be refused: %s", made->rejection.message), false};
+    if (priority_has_changed(evidence, &made->spec, running))
+        return (struct doubt){CAUSE_PREEMPTION,
+                              "its new pods get another priority than the present ones have", true};
+    if (runtime_class_has_changed(evidence, &made->spec, running))
+        return (struct doubt){CAUSE_RUNTIME_CLASS, "its RuntimeClass has changed since its pods were created",
+                              true};
+    if (!group->owner.workload && seems_edited(&made->spec, running))
+        return (struct doubt){CAUSE_MID_ROLLOUT, "its template differs from its present pods", true};
+    return limit_range_doubt(evidence, group, &made->spec);
+}
