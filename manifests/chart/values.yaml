@@ -17,7 +17,7 @@ suspension:
 gates:
   enabled: false
 
-# Ask the API server for a dry run of one pod from each changed template. docs/pod-dry-run.md has the rights.
+# Ask the API server for a dry run of one pod from each changed template. docs/model.md has the rights.
 podDryRun:
   enabled: false
 

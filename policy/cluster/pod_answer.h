@@ -1,4 +1,4 @@
-/* What the API server said to a dry run of one pod from a workload's template. See docs/pod-dry-run.md. */
+/* What the API server said to a dry run of one pod from a workload's template. See docs/model.md. */
 #pragma once
 
 #include "policy/cluster/cluster.h"

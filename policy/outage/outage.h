@@ -1,4 +1,5 @@
-/* Outages: does every workload get its pods back when some nodes are drained or lost? See docs/outages.md. */
+/* Outages: does every workload get its pods back when some nodes are drained or lost? See docs/verdicts.md.
+ */
 #pragma once
 
 #include "policy/headroom/headroom.h"

@@ -1,4 +1,4 @@
-/* Asks the API server what it makes of one pod of each workload. See docs/pod-dry-run.md. */
+/* Asks the API server what it makes of one pod of each workload. See docs/model.md. */
 #pragma once
 
 #include "policy/headroom/dry_run/question.h"

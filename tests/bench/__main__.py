@@ -55,7 +55,7 @@ def main() -> None:
     parser.add_argument("--rows", choices=MEASUREMENTS, nargs="+", default=MEASUREMENTS,
                         help="the measurements (default: all)")
     parser.add_argument("--seconds", type=float, default=4, help="for each run of reviews (default: 4)")
-    parser.add_argument("--crowd", action="store_true", help="print the table of docs/limits.md instead")
+    parser.add_argument("--crowd", action="store_true", help="measure memory under a crowd instead")
     parser.add_argument("--check", action="store_true", help="measure `berth check` instead")
     parser.add_argument("--outages", action="store_true", help="measure `berth simulate` instead")
     options = parser.parse_args()

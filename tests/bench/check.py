@@ -35,7 +35,7 @@ def _measure(folder: Path, workloads: int, cpu: str, verdict: str) -> tuple[floa
                              "--snapshot", "cluster.json", "-f", "release.json"],
                             cwd=folder, capture_output=True, text=True)
     assert json.loads(result.stdout)["verdict"] == verdict, f"{workloads} workloads: not {verdict}"
-    user, system, peak_kib = map(float, result.stderr.split())
+    user, system, peak_kib = map(float, result.stderr.splitlines()[-1].split())
     return user + system, peak_kib / 1024
 
 

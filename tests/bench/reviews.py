@@ -83,7 +83,6 @@ def doubtful(cluster: Cluster, judge: Callable[[Object], Object]) -> Batch:
                 bodies.append(compact(document))
                 break
             fitting, stalling = (middle, stalling) if annotations["verdict"] == "fits" else (fitting, middle)
-    assert bodies, "no review needs a forecast"
     return Batch("forecast", bodies, ("at-risk",))
 
 

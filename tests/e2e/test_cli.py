@@ -14,7 +14,7 @@ from harness.process import run
 SAVED = ("--snapshot", examples.CLUSTER)
 STALLING = examples.API.read_text()
 FITTING = STALLING.replace("cpu: 100m", "cpu: 60m")
-COMMANDS = ["audit", "scan", "check", "snapshot", "serve", "wait"]
+COMMANDS = ["audit", "scan", "check", "snapshot", "serve", "wait", "why", "simulate", "status"]
 
 
 def check(manifests, *flags, snapshot=examples.CLUSTER):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import shop
+from harness import objects, shop
 from harness.kubelet import Hold, running_image
 from harness.objects import image, job
 from harness.rollout import is_finished
@@ -97,6 +97,26 @@ def test_a_refused_atomic_upgrade_leaves_the_release_deployed(cluster, serve, re
     latest = release.history()[-1]
     assert (latest["status"], latest["description"]) == ("deployed", "Rollback to 1")
     assert shop.running_images(cluster) == [image(1)]
+
+
+def test_the_override_can_be_copied_when_helm_joins_two_refusals(cluster, serve, release):
+    cluster.create(objects.node(), objects.namespace())
+
+    def upgrade(cpu):
+        items = [objects.deployment(name, objects.pod_spec(cpu)) for name in ("api", "web")]
+        return cluster.helm(release.major, "upgrade", "--install", "shop", shop.CHART.with_name("anything"),
+                            "-n", "shop", f"--set-json=objects={json.dumps(items)}", check=False)
+
+    upgrade("100m")
+    for name in ("api", "web"):
+        cluster.wait_finished(objects.deployment(name))
+    serve()
+    error = upgrade("9").stderr.partition("Error: ")[2]
+    commands = re.findall(r"to go ahead anyway: kubectl (.*)", error)
+    assert len(commands) == 2
+    for command in commands:
+        cluster.kubectl(*command.split())
+    assert upgrade("9").returncode == 0
 
 
 def test_a_failed_atomic_upgrade_rolls_back_through_berth_on_a_full_cluster(cluster, serve, release):

@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md, from both sides. A process that passes its cap on memory or time is ended."""
+"""The limits in docs/performance.md, from both sides. A process past its cap on memory or time is ended."""
 import http.client
 import json
 import os

@@ -90,5 +90,5 @@ def test_the_manuals_overlay_builds(tools, tmp_path):
 
 
 def test_the_manual_says_what_to_do_about_each_alert():
-    explained = re.findall(r"`(Berth[A-Z]\w+)`", (ROOT / "docs" / "operations.md").read_text())
+    explained = re.findall(r"`(Berth[A-Z]\w+)`", (ROOT / "docs" / "webhook.md").read_text())
     assert set(explained) == {rule["alert"] for rule in alert_rules()["groups"][0]["rules"]}

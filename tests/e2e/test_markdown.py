@@ -59,7 +59,8 @@ def test_each_command_has_a_summary_and_keeps_its_exit_status(command, words):
 
 def test_users_text_stays_text():
     def page_with(text):
-        return Rendered(check(objects.deployment(text, objects.pod_spec("1m", schedulerName=text))).stdout)
+        name = text.replace("$", "")  # Berth takes a name with one for an unrendered template
+        return Rendered(check(objects.deployment(name, objects.pod_spec("1m", schedulerName=text))).stdout)
 
     plain = page_with("plain")
     for text in HOSTILE:

@@ -1,4 +1,4 @@
-"""What version 0.1.0 stored in a real cluster must open in every later one. Never edit these files."""
+"""What each release stored in a real cluster must open in every later one. Never edit these files."""
 import json
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from harness.berth import run_berth
 from harness.wait import until
 
 STORED = Path(__file__).parent / "released" / "0.1.0"
+SECOND = STORED.with_name("0.2.0")
 
 
 def status(*flags):
@@ -54,4 +55,29 @@ def test_leases_are_read_and_a_sleeping_namespace_wakes(cluster, replicas):
     replicas.start()
     assert run_berth("resume", "shop", *live).returncode == 0
     until(lambda: cluster.api.get("Deployment", "shop", "shop")["spec"]["replicas"] == 2, "the count")
+    assert '"warning"' not in replicas.leader().log()
+
+
+def test_the_second_releases_log_and_snapshot_are_read_whole():
+    read = audit(SECOND / "audit.jsonl")
+    assert (read["totals"]["writes"], read["input"]["outcomes"], read["input"]["unreadable"]) == (12, 6, 0)
+    assert [write["kind"] for write in read["refusals"]["latest"]] == ["Release"]
+    scan = run_berth("scan", "-o", "json", "--snapshot", SECOND / "snapshot.json", "--config", "/dev/stdin",
+                     stdin="evidence: {snapshotMaxAge: 876000h}")
+    report = json.loads(scan.stdout)
+    assert (report["free"]["cpuMillicores"], report["verdict"], scan.stderr) == (65, "stalls", "")
+
+
+def test_the_second_releases_leases_are_read(cluster, replicas):
+    cluster.create(objects.node(), objects.namespace(),
+                   objects.namespace("paced", annotations={"berth/staggerInterval": "3s"}),
+                   *json.loads((SECOND / "leases.json").read_text()))
+    shown = status("--kubeconfig", cluster.plane.kubeconfig)
+    assert [(row["name"], row["intervalMs"]) for row in shown["staggerGroups"]] == [("namespace/paced", 3000)]
+    assert shown["expectedNodes"][1]["since"].startswith("2026-12-30T03:12:18")
+
+    replicas.start(register=True)
+    gated = objects.deployment(pods=objects.pod_spec(schedulingGates=[{"name": "berth/stagger"}]),
+                               namespace="paced")
+    cluster.deploy(gated, objects.deployment())
     assert '"warning"' not in replicas.leader().log()

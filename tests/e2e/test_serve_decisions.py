@@ -52,13 +52,13 @@ BY_MODE = {"off": ("skipped", "admitted", "mode-off"), "audit": ("stalls", "admi
            "warn": ("stalls", "warned", None), "enforce": REFUSED}
 
 
-def test_a_refusal_is_a_403_that_ends_with_the_way_out(saved):
+def test_a_refusal_is_a_403_that_offers_the_override(saved):
     status = ask(saved(), upgrade())["status"]
     lines = status["message"].splitlines()
     assert (status["code"], status["reason"]) == (403, "Forbidden")
     assert lines[0].startswith("Deployment shop/api would stall at 0 of 1 pods updated")
     assert re.fullmatch(r"  to go ahead anyway: kubectl annotate --overwrite namespace shop "
-                        r"berth/overrideUntil=[-\dT:]+Z", lines[-1])
+                        r"berth/overrideUntil=[-\dT:]+Z", lines[-2])
 
 
 @pytest.mark.parametrize("flag", BY_MODE)

@@ -1,4 +1,4 @@
-# Without the Prometheus Operator, `spec` is a rule file. docs/operations.md says what to do about each.
+# Without the Prometheus Operator, `spec` is a rule file. docs/webhook.md says what to do about each.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:

@@ -1,1 +1,1 @@
-"""A real Kubernetes control plane and the real Berth binary, on loopback. See docs/testing.md."""
+"""A real Kubernetes control plane and the real Berth binary, on loopback. See docs/development.md."""

@@ -57,7 +57,7 @@ def steps_of(page: Path) -> list[Step]:
 
 
 class Guide:
-    """A context manager, which runs whatever is left at its end. Commands run in `folder`."""
+    """Commands run in `folder`, in the order of the guide."""
 
     def __init__(self, name: str, cluster: Cluster, folder: Path) -> None:
         self._steps = steps_of(GUIDES / name)
@@ -66,11 +66,9 @@ class Guide:
         for shared in ("docs", "manifests"):
             (folder / shared).symlink_to(ROOT / shared)
 
-    def __enter__(self) -> "Guide":
-        return self
-
-    def __exit__(self, failure: object, *_: object) -> None:
-        while self._steps and not failure:
+    def run(self) -> None:
+        """Run all the commands that are left."""
+        while self._steps:
             self._run(self._steps.pop(0))
 
     def run_until(self, words: str) -> None:

@@ -26,11 +26,12 @@ COMPONENTS = {"suspension": "suspension", "gates": "gates", "cert-manager": "cer
               "releases": "releases", "pod-dry-run": "podDryRun", "dashboard": "dashboard"}
 
 
-def overlay(folder: Path, components: Sequence[str] = (), config: Optional[Object] = None) -> Path:
+def overlay(folder: Path, components: Sequence[str] = (), config: Optional[Object] = None,
+            manifests: Path = MANIFESTS) -> Path:
     """A user's kustomization, or the base itself when nothing is added."""
     if not components and not config:
-        return MANIFESTS
-    base = os.path.relpath(MANIFESTS, folder)
+        return manifests
+    base = os.path.relpath(manifests, folder)
     patch = objects.manifest("v1", "ConfigMap", "berth", OWN_NAMESPACE,
                              data={"config.yaml": json.dumps(config)})
     (folder / "kustomization.yaml").write_text(json.dumps({
@@ -70,13 +71,13 @@ class Installation(ExitStack):
         self._folder = folder
 
     def apply(self, tool: str = "kubectl", components: Sequence[str] = (),
-              config: Optional[Object] = None) -> None:
+              config: Optional[Object] = None, manifests: Path = MANIFESTS) -> None:
         """Install or upgrade with kubectl, helm3 or helm4."""
         if tool == "kubectl":
-            self._cluster.kubectl("apply", "-k", overlay(self._folder, components, config))
+            self._cluster.kubectl("apply", "-k", overlay(self._folder, components, config, manifests))
         else:
-            self._cluster.helm(int(tool[-1]), "upgrade", "--install", "berth", CHART, "--create-namespace",
-                               *chart_flags(components, config))
+            self._cluster.helm(int(tool[-1]), "upgrade", "--install", "berth", manifests / "chart",
+                               "--create-namespace", *chart_flags(components, config))
 
     def uninstall(self, tool: str = "kubectl") -> None:
         if tool == "kubectl":
@@ -121,7 +122,7 @@ class Installation(ExitStack):
             self.servers.append(server)
             server.start(container["readinessProbe"]["httpGet"]["path"])
             assert server.answers(container["livenessProbe"]["httpGet"]["path"])
-        self.service.endpoints = list(self.servers)
+        self.service.endpoints = [server for server in self.servers if server.answers("/readyz")]
         until(lambda: webhook.ca_bundle(self._cluster.plane), "the caBundle")
         webhook.settle(self._cluster.plane)
         return self.servers[0]

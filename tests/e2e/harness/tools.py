@@ -44,7 +44,7 @@ def find_tools(version: Optional[str] = None) -> Tools:
             if path.is_file() and os.access(path, os.X_OK):
                 return path
         raise MissingTool(f"no control plane: {name} for Kubernetes {version} is not in {root}. "
-                          "Install micromamba and run tests/run, or set BERTH_TOOLS (docs/testing.md)")
+                          "Install micromamba and run tests/run, or set BERTH_TOOLS (docs/development.md)")
 
     return Tools(find("etcd"), find("kube-apiserver"), find("kube-controller-manager"),
                  find("kube-scheduler"), find("kubectl"), find("helm3", "helm3/bin/helm"),

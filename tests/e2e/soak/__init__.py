@@ -1,1 +1,1 @@
-"""Two replicas under mixed load, while one thing after another goes wrong. See docs/testing.md."""
+"""Two replicas under mixed load, while one thing after another goes wrong. See docs/development.md."""
