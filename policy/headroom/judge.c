@@ -7,6 +7,7 @@
 #include "policy/headroom/notes.h"
 #include "policy/headroom/release/later_pool.h"
 #include "policy/headroom/risk.h"
+#include "policy/headroom/simulation/competitor_cache.h"
 #include "policy/headroom/unmodelled.h"
 #include "policy/headroom/volume_choices.h"
 
@@ -130,6 +131,11 @@ static void conclude_stall(struct judgement *judgement, change_list together)
     }
     fixed.nodes_unknown = best.nodes_unknown;
     find_fixes(judgement, fixed);
+    /* The simulation that proves a fix knows nothing of the unmodelled factors. */
+    if (judgement->finding.fixes.count > 0 && judgement->factors.remarks.count > 0) {
+        add_reason(judgement, REMARK(FIX_MAY_NOT_SUFFICE, ));
+        add_factors(judgement);
+    }
 }
 
 static void conclude_risk(struct judgement *judgement, enum search_answer stalls)
@@ -247,8 +253,11 @@ static void preview_rollout(struct judgement *judgement)
         (traits_of(change.desired)->runs_to_completion ? change.desired->replicas : 1);
     if (preview->plainly_finishes)
         return;
-    if (!evaluation->capacity_index)
+    /* A release brings its own index, and its evidence changes from step to step. */
+    if (!evaluation->capacity_index) {
         evaluation->capacity_index = capacity_index_new(evaluation->evidence->cluster, evaluation->arena);
+        evaluation->competitor_cache = competitor_cache_new(evaluation);
+    }
     /* Helm creates what a release adds before it deletes what the release drops. */
     if (!change.current && !change.desired->unsubmitted)
         evaluation->release =

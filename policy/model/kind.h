@@ -103,7 +103,7 @@ struct metadata {
     int64_t generation, created_ms;
     bool deleting;
     bool deleting_dependents; /* in the foreground, so that what it owns goes first */
-    /* Only for namespaces, Deployments, StatefulSets and CronJobs, which Berth writes conditionally. */
+    /* Only for the kinds that Berth writes conditionally, or reads again before a refusal. */
     uint32_t own_entries; /* a bit for each entry of managedFields that is FIELD_MANAGER's */
     const char *version;
 };

@@ -57,6 +57,7 @@ struct review_context {
     /* What the latest decision saw. */
     kind_set lapsed;
     char ns_version[128];
+    uint64_t limits_digest;
 
     /* What the next one is told. */
     object_list overlay;
@@ -106,6 +107,8 @@ static void decide(struct review_context *request)
     request->lapsed = view.lapsed;
     snprintf(request->ns_version, sizeof request->ns_version, "%s",
              version_of(evidence_find(&view.evidence, KIND_NAMESPACE, "", request->review.ns)));
+    if (request->result.decision.would_refuse)
+        request->limits_digest = cached_limits_digest(view.evidence.cluster, request->review.ns);
     cache_release(admission->setup.cache);
     reservations_return(&loan);
 }
@@ -194,8 +197,9 @@ static void confirm_verdict(struct review_context *request)
 {
     for (kind_set kinds; !request->unconfirmed && (kinds = kinds_to_reread(request));) {
         request->unconfirmed = reread(request, kinds);
-        /* Even with no limit left in the overlay: the last one may have just been deleted. */
-        if (request->unconfirmed || kinds & ~KIND_BIT(KIND_NAMESPACE) || namespace_has_changed(request))
+        if (request->unconfirmed || kinds & ~(KIND_BIT(KIND_NAMESPACE) | LIMIT_KINDS) ||
+            namespace_has_changed(request) ||
+            (kinds & LIMIT_KINDS && reread_limits_digest(request->overlay) != request->limits_digest))
             decide_again(request);
     }
     if (request->record.name && !request->merged && !request->unconfirmed &&

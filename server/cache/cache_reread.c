@@ -1,4 +1,5 @@
 /* Reads a namespace and its limits anew, since they may have changed a moment before a review. */
+#include "policy/base/hash.h"
 #include "server/base/clock.h"
 #include "server/cache/cache_state.h"
 #include "server/cache/gather.h"
@@ -71,4 +72,30 @@ bool cache_reread(struct cache *cache, const char *ns, kind_set kinds, int64_t t
     if (ok)
         BORROW(*overlay, rereading.objects);
     return ok || error_set(error, "out of memory");
+}
+
+static uint64_t limit_digest(const struct object *object)
+{
+    const struct metadata *metadata = object->kind == KIND_QUOTA
+                                          ? &((const struct quota *)object)->metadata
+                                          : &((const struct limit_range *)object)->metadata;
+    return hash_text(hash_text(object->kind, object->name), metadata->version);
+}
+
+uint64_t cached_limits_digest(const struct cluster *cluster, const char *ns)
+{
+    uint64_t digest = 0;
+    FOR_EACH_ENTRY (entry, cluster_objects(cluster, KIND_QUOTA, ns))
+        digest += limit_digest(entry->value);
+    FOR_EACH_ENTRY (entry, cluster_objects(cluster, KIND_LIMIT_RANGE, ns))
+        digest += limit_digest(entry->value);
+    return digest;
+}
+
+uint64_t reread_limits_digest(object_list overlay)
+{
+    uint64_t digest = 0;
+    FOR_EACH (object, overlay)
+        digest += LIMIT_KINDS & KIND_BIT((*object)->kind) ? limit_digest(*object) : 0;
+    return digest;
 }

@@ -14,6 +14,7 @@
     X(FIT_ERROR, NONE, "{nodes}")                                                                            \
     X(COULD_STALL, NONE, "it could stall{progress}: {stall}")                                                \
     X(STALL_TOGETHER, CAPACITY, "the release's workloads cannot all finish together")                        \
+    X(FIX_MAY_NOT_SUFFICE, NONE, "a fix may not be enough, because it is also at risk for another reason:")  \
     X(ABSENT_NODES, NONE, "{name}")                                                                          \
     X(NO_EVIDENCE, NO_EVIDENCE, "{name}")                                                                    \
     X(RELEASE_COULD_FREE, NONE,                                                                              \

@@ -3,6 +3,14 @@
 
 #include "policy/headroom/explain/messages.h"
 
+/* Nodes' odd sizes leave amounts such as 988178022 bytes, which are rounded down to be readable. */
+static const char *free_text(const struct insufficient_resource *resource, struct arena *arena)
+{
+    int64_t units = max64(0, resource->most_free), step = quantity_step(resource->name);
+    bool round = units % 1000000 == 0 || units < step;
+    return quantity_format(arena, resource->name, round ? units : units / step * step);
+}
+
 const char *fit_error_text(const struct fit_error *error, struct arena *arena)
 {
     if (error->nodes == 0)
@@ -12,8 +20,7 @@ const char *fit_error_text(const struct fit_error *error, struct arena *arena)
         if (resource->nodes > 0)
             APPEND(arena, parts,
                    arena_printf(arena, "%" PRId64 " insufficient %s (closest: %s, %s free)", resource->nodes,
-                                resource->name, resource->closest->name,
-                                quantity_format(arena, resource->name, max64(0, resource->most_free))));
+                                resource->name, resource->closest->name, free_text(resource, arena)));
     /* The later a filter, the nearer its nodes came to fitting. */
     for (enum filter filter = FILTER_COUNT - 1; filter > FILTERS_PASSED; filter--) {
         int64_t nodes = error->failed[filter];

@@ -15,8 +15,20 @@ struct controller *sim_add_controller(struct simulation *sim, enum role role, co
                                       .workload = workload,
                                       .max_total = AMOUNT_LIMIT,
                                       .settle = AMOUNT_LIMIT};
+    if (role == ROLE_COMPETING)
+        controller->cached = competitor_cache_find(sim->evaluation, workload);
     APPEND(sim->arena, sim->controllers, controller);
     return controller;
+}
+
+const struct revision_history *sim_history_of(struct simulation *sim, const struct controller *controller,
+                                              struct change change)
+{
+    if (controller->cached)
+        return &controller->cached->history;
+    struct revision_history *history = NEW(sim->arena, struct revision_history);
+    *history = revision_history_of(sim->evidence->cluster, change, sim->arena);
+    return history;
 }
 
 static struct pod_set *add_pod_set(struct simulation *sim, struct controller *controller,
@@ -49,8 +61,12 @@ struct pod_set *sim_new_pod_set(struct simulation *sim, struct controller *contr
     bool desired = controller->role <= ROLE_SAME_RELEASE && written == &controller->workload->pod;
     const struct pod_answer *answer =
         desired ? pod_answer_for(sim->evidence->pod_answers, &controller->workload->object) : NULL;
+    const struct cached_competitor *cached = controller->cached;
     const struct effective_pod *effective =
-        answered_pod_of(sim->evidence, answer, ns, written->spec, history, &sim->assumptions, sim->arena);
+        cached && cached->effective && history == &cached->history && written == &controller->workload->pod
+            ? cached->effective
+            : answered_pod_of(sim->evidence, answer, ns, written->spec, history, &sim->assumptions,
+                              sim->arena);
     label_set labels = pod_labels(controller->workload, written->labels, history->hash, sim->arena);
     struct pod_set *pod_set = add_pod_set(
         sim, controller, (struct pod_class){.ns = ns, .labels = labels, .spec = &effective->spec});

@@ -66,9 +66,9 @@ static void add_rollout(struct simulation *sim, struct change change)
     } else if (may_be_only_counted(sim, desired->object.ns, desired->pod.spec)) {
         sim->unsized_pods += desired->replicas;
     } else if (desired->replicas > 0) {
-        struct revision_history history = revision_history_of(sim->evidence->cluster, change, sim->arena);
         struct controller *controller = sim_add_controller(sim, ROLE_COMPETING, desired);
-        controller->pod_set = sim_new_pod_set(sim, controller, &desired->pod, &history);
+        controller->pod_set =
+            sim_new_pod_set(sim, controller, &desired->pod, sim_history_of(sim, controller, change));
         controller->pod_set->placeable = false;
         controller->target = controller->most_at_rest = desired->replicas;
     }
@@ -83,11 +83,7 @@ static void add_rollouts(struct simulation *sim)
         if (in_scenario(sim, object) || assuming(&sim->assumptions, ASSUME_HOLDS_LAPSE))
             continue;
         held = evidence->held;
-        const struct workload *current =
-            KINDS[object->kind].runs_to_completion
-                ? NULL
-                : cluster_find(evidence->cluster, object->kind, object->ns, object->name);
-        add_rollout(sim, (struct change){*item, current});
+        add_rollout(sim, change_of_held(evidence->cluster, *item));
     }
     FOR_EACH (item, evidence->cluster->unfinished) {
         const struct workload *workload = *item;

@@ -9,6 +9,7 @@
 #include "policy/cluster/helm_release.h"
 #include "policy/headroom/headroom.h"
 
+struct competitor_cache;
 struct daemon_demand;
 
 struct evaluation {
@@ -19,6 +20,7 @@ struct evaluation {
     int64_t reserve;    /* the rest of the budget; once that is gone too, the bounds give up as well */
     unsigned consulted; /* the assumptions that made a difference somewhere */
     const struct capacity_index *capacity_index;      /* optional: worth making before many questions */
+    const struct competitor_cache *competitor_cache;  /* the same */
     struct release_members release;                   /* what ASSUME_RELEASE_DROPS takes to be deleted */
     VECTOR(const struct daemon_demand *) daemon_sets; /* those that the release changes */
     int64_t limit; /* optional: a lower budget than the rules', as a release's workload gets */

@@ -105,11 +105,24 @@ static bool may_fit(const struct simulation *sim, const int64_t *need, const str
 
 size_t sim_skip_full_nodes(const struct simulation *sim, const int64_t *need, size_t from)
 {
-    if (!sim->evaluation->capacity_index || sim->departing_by_node)
+    if (!sim->evaluation->capacity_index)
         return from;
     const struct node_state *roomier = sim->scenario->what_if.roomier;
     size_t end = roomier && roomier->index >= from ? roomier->index : sim->evidence->cluster->nodes.count;
-    return capacity_index_skip(sim->evaluation->capacity_index, need, sim->preempts_below, from, end);
+    const struct capacity_index *index = sim->evaluation->capacity_index;
+    if (!sim->departing_by_node)
+        return capacity_index_skip(index, need, sim->preempts_below, from, end);
+    /* The index does not know of the room that departing pods free. Both are read a stretch at a time. */
+    enum { STRETCH = 64 };
+    while (from < end) {
+        size_t limit = from + STRETCH < end ? from + STRETCH : end;
+        size_t next = capacity_index_skip(index, need, sim->preempts_below, from, limit);
+        while (from < next && !sim->departing_by_node[from])
+            from++;
+        if (from < limit)
+            break;
+    }
+    return from;
 }
 
 bool sim_reaches(struct simulation *sim, const struct pod_set *pod_set, const struct node_state *state)

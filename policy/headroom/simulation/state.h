@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "policy/headroom/simulation/competitor_cache.h"
 #include "policy/headroom/simulation/counted/counted.h"
 #include "policy/headroom/simulation/pod_class_set.h"
 #include "policy/headroom/simulation/simulation.h"
@@ -133,15 +134,16 @@ enum role {
 struct controller {
     enum role role;
     size_t index;
-    const struct workload *workload; /* NULL for pending pods */
-    struct pod_set *pod_set;         /* its new pods */
-    claim_vector ordinal_claims;     /* as claims_of_ordinals gives them */
-    int64_t target, bound, created;  /* new pods: wanted, on a node, and waiting for one */
-    int64_t unready;                 /* of a competitor's bound pods, which may stay so */
-    int64_t old_pods, keep;          /* old pods now, and at the end */
-    int64_t uncreated, waiting;      /* of the old pods: not created, and without a node */
-    int64_t min_serving, max_total;  /* as maxUnavailable and maxSurge give them */
-    int64_t settle;                  /* it starts no pod while it has more old ones than this */
+    const struct workload *workload;        /* NULL for pending pods */
+    const struct cached_competitor *cached; /* or NULL */
+    struct pod_set *pod_set;                /* its new pods */
+    claim_vector ordinal_claims;            /* as claims_of_ordinals gives them */
+    int64_t target, bound, created;         /* new pods: wanted, on a node, and waiting for one */
+    int64_t unready;                        /* of a competitor's bound pods, which may stay so */
+    int64_t old_pods, keep;                 /* old pods now, and at the end */
+    int64_t uncreated, waiting;             /* of the old pods: not created, and without a node */
+    int64_t min_serving, max_total;         /* as maxUnavailable and maxSurge give them */
+    int64_t settle;                         /* it starts no pod while it has more old ones than this */
     int64_t most_at_rest; /* the most existing pods and started pods that it has when it cannot move */
     VECTOR(struct existing_pod *) existing_pods; /* by tier */
     size_t first_alive;
@@ -248,6 +250,8 @@ static inline size_t sim_requested_resources(const struct simulation *sim)
 }
 struct controller *sim_add_controller(struct simulation *sim, enum role role,
                                       const struct workload *workload);
+const struct revision_history *sim_history_of(struct simulation *sim, const struct controller *controller,
+                                              struct change change);
 /* For pods that exist, and for pods that `workload` would make from a template. */
 struct pod_set *sim_pod_set_of(struct simulation *sim, struct controller *controller,
                                const struct pod_class *pod_class);

@@ -50,7 +50,8 @@ void read_metadata(struct decoder *decoder, enum kind kind, struct metadata *met
     metadata->created_ms = read_time(decoder, source, "creationTimestamp");
     metadata->deleting = json_get(source, "deletionTimestamp") != NULL;
     metadata->deleting_dependents = is_deleting_dependents(source);
-    if (kind == KIND_NAMESPACE || kind_rolls_out(kind) || kind == KIND_CRON_JOB)
+    if (kind == KIND_NAMESPACE || kind_rolls_out(kind) || kind == KIND_CRON_JOB || kind == KIND_QUOTA ||
+        kind == KIND_LIMIT_RANGE)
         read_version(decoder, source, metadata);
 }
 

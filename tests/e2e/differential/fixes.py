@@ -35,8 +35,10 @@ def try_fixes(tools: Tools, cases: list[Case]) -> list[Trial]:
         trials = []
         for case, cluster in zip(cases, prepare(stage, cases)):
             report = ask(cluster, case.change())
-            if report["verdict"] == "stalls" and report["workloads"][0]["fixes"]:
-                fix = Random(case.name).choice(report["workloads"][0]["fixes"])
+            finding = report["workloads"][0]
+            promised = not any("a fix may not be enough" in reason for reason in finding["reasons"])
+            if report["verdict"] == "stalls" and finding["fixes"] and promised:
+                fix = Random(case.name).choice(finding["fixes"])
                 trials.append(Trial(case, fix, copy.deepcopy(case.change())))
         stage.each(lambda trial: _apply(stage.api, trial), trials)
         stage.drain()

@@ -220,6 +220,16 @@ TEST(an_orphan_that_is_not_adopted_keeps_its_name)
     assert_outcome(manifest(KIND_STATEFUL_SET, "db", 2, asking("cpu=1m")), "at-risk pod-name-taken");
 }
 
+TEST(a_refusal_names_what_its_fixes_leave_unsolved)
+{
+    add_node("n1", "cpu=2,memory=988178022");
+    const struct workload *set = manifest(KIND_STATEFUL_SET, "db", 1, asking("memory=1Gi"));
+    assert_non_null(strstr(text_of(judged(set)), "(closest: n1, 942Mi free)\n  this lets it finish"));
+    add_pod("shop", "app=old", "n1", asking("cpu=1m"))->object.name = "db-0";
+    assert_outcome(set, "stalls insufficient-memory");
+    assert_non_null(strstr(text_of(judged(set)), "also at risk for another reason:\n  pod db-0 exists"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +243,7 @@ int main(void)
         POLICY_TEST(controllers_adopt_orphans_that_match_their_selector),
         POLICY_TEST(adopted_pods_of_an_unknown_template_prove_no_stall),
 
+        POLICY_TEST(a_refusal_names_what_its_fixes_leave_unsolved),
         POLICY_TEST(a_deletion_is_remembered_for_ten_minutes),
         POLICY_TEST(room_that_its_own_release_holds_proves_nothing_against_a_creation),
         POLICY_TEST(a_refused_update_says_when_its_release_could_make_room),

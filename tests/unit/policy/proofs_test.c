@@ -17,8 +17,10 @@ static struct evaluation *new_evaluation(void)
 static struct simulation *sim_of(const struct scenario *scenario, enum fidelity fidelity)
 {
     struct evaluation *evaluation = new_evaluation();
-    if (fidelity != FIDELITY_UNPRUNED)
+    if (fidelity != FIDELITY_UNPRUNED) {
         evaluation->capacity_index = capacity_index_new(given.evidence.cluster, &given.arena);
+        evaluation->competitor_cache = competitor_cache_new(evaluation);
+    }
     return sim_new(evaluation, scenario, fidelity);
 }
 

@@ -22,12 +22,12 @@ static void withdraw(struct simulation *sim, struct controller *controller)
 struct controller *sim_add_change(struct simulation *sim, enum role role, struct change change)
 {
     struct controller *controller = sim_add_controller(sim, role, change.desired);
-    struct revision_history history = revision_history_of(sim->evidence->cluster, change, sim->arena);
-    FOR_EACH (owned, history.pods)
+    const struct revision_history *history = sim_history_of(sim, controller, change);
+    FOR_EACH (owned, history->pods)
         class_set_add(&sim->controlled, owned->pod->pod_class, sim->arena);
-    sim_remove_predecessor(sim, change, &history);
-    controller->may_adopt_current = history.may_adopt_current;
-    CONTROLLERS[change.desired->object.kind](sim, controller, change, &history);
+    sim_remove_predecessor(sim, change, history);
+    controller->may_adopt_current = history->may_adopt_current;
+    CONTROLLERS[change.desired->object.kind](sim, controller, change, history);
     if (sim->fidelity == FIDELITY_ALONE && role != ROLE_JUDGED)
         withdraw(sim, controller);
     return controller;
