@@ -1,8 +1,10 @@
-"""The manual's links and file names lead somewhere."""
+"""The manual's links and file names lead somewhere, and its picture is current."""
 import re
 from pathlib import Path
 
 import pytest
+
+from harness.picture import scan_picture
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -34,3 +36,7 @@ def test_links_and_paths_exist(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
+
+
+def test_the_readmes_picture_shows_real_output():
+    assert (ROOT / "docs" / "scan.svg").read_text() == scan_picture()
