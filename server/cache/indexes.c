@@ -66,6 +66,26 @@ static void *open_named(struct table *table, const char *name, size_t name_offse
 }
 #define OPEN(table, type, key) ((type *)open_named(table, key, offsetof(type, name)))
 
+static size_t node_state_size(const char *name)
+{
+    return offsetof(struct node_state, name) + strlen(name) + 1;
+}
+
+static struct node_state *open_node(struct cluster *cluster, struct slab *nodes, const char *name)
+{
+    struct node_state *state = table_get(&cluster->node_states, name);
+    if (state)
+        return state;
+    size_t size = node_state_size(name);
+    if (!(state = slab_take(nodes, size)))
+        return NULL;
+    memset(state, 0, size);
+    if (table_put(&cluster->node_states, memcpy(state->name, name, strlen(name)), state))
+        return state;
+    slab_return(nodes, state, size);
+    return NULL;
+}
+
 static void bind_pod(struct node_state *state, const struct pod *pod)
 {
     if (state->pods.count == 0)
@@ -110,14 +130,14 @@ static void subtract_node(struct cluster *cluster, const struct node *node)
     node_state_recount(state);
 }
 
-static void prune_node(struct cluster *cluster, const char *name)
+static void prune_node(struct cluster *cluster, struct slab *nodes, const char *name)
 {
     struct node_state *state = table_get(&cluster->node_states, name);
     if (!state || state->node || state->pods.count + state->attachments.count > 0)
         return;
     free(state->attachments.items);
     free(state->pods.items);
-    free(table_remove(&cluster->node_states, name));
+    slab_return(nodes, table_remove(&cluster->node_states, name), node_state_size(name));
 }
 
 static bool open_hostname(struct cluster *cluster, const struct node *node)
@@ -256,7 +276,8 @@ static void prune_group(struct cluster *cluster, struct namespace_index *in_ns,
     free(group);
 }
 
-static bool prepare_pod(struct cluster *cluster, struct namespace_index *in_ns, const struct pod *pod)
+static bool prepare_pod(struct cluster *cluster, struct slab *nodes, struct namespace_index *in_ns,
+                        const struct pod *pod)
 {
     if (pod_finished(pod))
         return true;
@@ -265,7 +286,7 @@ static bool prepare_pod(struct cluster *cluster, struct namespace_index *in_ns, 
         return false;
     if (!pod->node_name)
         return RESERVE(cluster->pending);
-    struct node_state *state = OPEN(&cluster->node_states, struct node_state, pod->node_name);
+    struct node_state *state = open_node(cluster, nodes, pod->node_name);
     return state && RESERVE(state->pods);
 }
 
@@ -332,20 +353,21 @@ static struct indexed indexed_as(const struct object *object)
     }
 }
 
-static bool prepare(struct cluster *cluster, struct namespace_index *in_ns, struct indexed as)
+static bool prepare(struct cluster *cluster, struct slab *nodes, struct namespace_index *in_ns,
+                    struct indexed as)
 {
     if (as.pod)
-        return prepare_pod(cluster, in_ns, as.pod);
+        return prepare_pod(cluster, nodes, in_ns, as.pod);
     if (as.node)
-        return OPEN(&cluster->node_states, struct node_state, as.node->object.name) &&
-               open_hostname(cluster, as.node) && RESERVE(cluster->nodes);
+        return open_node(cluster, nodes, as.node->object.name) && open_hostname(cluster, as.node) &&
+               RESERVE(cluster->nodes);
     if (as.revision) {
         struct owner_index *dependents =
             OPEN(&in_ns->by_owner, struct owner_index, owner_key(as.revision->owner));
         return dependents && RESERVE(dependents->revisions);
     }
     if (as.attachment) {
-        struct node_state *state = OPEN(&cluster->node_states, struct node_state, as.attachment->node_name);
+        struct node_state *state = open_node(cluster, nodes, as.attachment->node_name);
         return state && RESERVE(state->attachments);
     }
     if (as.available)
@@ -391,50 +413,52 @@ static void subtract(struct cluster *cluster, struct namespace_index *in_ns, str
     }
 }
 
-static void prune(struct cluster *cluster, struct namespace_index *in_ns, struct indexed as)
+static void prune(struct cluster *cluster, struct slab *nodes, struct namespace_index *in_ns,
+                  struct indexed as)
 {
     if (as.pod) {
         prune_group(cluster, in_ns, as.pod->pod_class);
         prune_owner(in_ns, owner_key(as.pod->pod_class->owner));
-        prune_node(cluster, as.pod->node_name);
+        prune_node(cluster, nodes, as.pod->node_name);
     } else if (as.node) {
-        prune_node(cluster, as.node->object.name);
+        prune_node(cluster, nodes, as.node->object.name);
         prune_hostname(cluster, as.node);
     } else if (as.attachment) {
-        prune_node(cluster, as.attachment->node_name);
+        prune_node(cluster, nodes, as.attachment->node_name);
     } else if (as.revision) {
         prune_owner(in_ns, owner_key(as.revision->owner));
     }
     prune_namespace(cluster, in_ns);
 }
 
-bool indexes_put(struct cluster *cluster, const struct object *object, const struct object *old)
+bool indexes_put(struct cluster *cluster, struct slab *nodes, const struct object *object,
+                 const struct object *old)
 {
     struct namespace_index *in_ns = OPEN(&cluster->namespaces, struct namespace_index, object->ns);
     if (!in_ns)
         return false;
     struct indexed as = indexed_as(object);
-    if (!prepare(cluster, in_ns, as) ||
+    if (!prepare(cluster, nodes, in_ns, as) ||
         !table_put(&in_ns->objects[object->kind], object->name, (void *)object)) {
-        prune(cluster, in_ns, as);
+        prune(cluster, nodes, in_ns, as);
         return false;
     }
     add(cluster, in_ns, as);
     if (old) {
         subtract(cluster, in_ns, indexed_as(old));
-        prune(cluster, in_ns, indexed_as(old));
+        prune(cluster, nodes, in_ns, indexed_as(old));
     }
     cluster->counts[object->kind] += !old;
     ownership_update_object(cluster, old, object);
     return true;
 }
 
-void indexes_remove(struct cluster *cluster, const struct object *object)
+void indexes_remove(struct cluster *cluster, struct slab *nodes, const struct object *object)
 {
     struct namespace_index *in_ns = table_get(&cluster->namespaces, object->ns);
     table_remove(&in_ns->objects[object->kind], object->name);
     subtract(cluster, in_ns, indexed_as(object));
-    prune(cluster, in_ns, indexed_as(object));
+    prune(cluster, nodes, in_ns, indexed_as(object));
     cluster->counts[object->kind]--;
     ownership_update_object(cluster, object, NULL);
 }

@@ -13,7 +13,7 @@ enum { FIRST_BUCKETS = 256, VALUES_PER_BUCKET = 2, FIRST_HELD = 128, LARGEST_VAL
 struct interned {
     struct interned *next;
     uint32_t references;
-    uint32_t size : 31, is_text : 1;
+    uint32_t size : 30, is_text : 1, of_node : 1;
     _Alignas(void *) unsigned char bytes[];
 };
 
@@ -103,7 +103,7 @@ static void release(struct intern_table *table, struct interned *value)
         if (child)
             release(table, child);
     }
-    slab_return(&table->slab, value, value_size(value->size, value->is_text));
+    slab_return(&table->slabs[value->of_node], value, value_size(value->size, value->is_text));
 }
 
 static void link_value(struct intern_table *table, struct interned *value)
@@ -136,7 +136,7 @@ static bool reserve_bucket(struct intern_table *table)
 
 /* A new value starts without references. NULL when memory runs out. */
 static struct interned *intern(struct intern_table *table, const void *bytes, size_t size, bool is_text,
-                               const unsigned char *mask)
+                               const unsigned char *mask, bool of_node)
 {
     size_t words = word_count(size, is_text);
     for (struct interned *value = table->buckets ? *bucket_of(table, bytes, size) : NULL; value;
@@ -145,11 +145,11 @@ static struct interned *intern(struct intern_table *table, const void *bytes, si
             (is_text || memcmp(trailer_of(value)->children, mask, mask_size(words)) == 0))
             return value;
     struct interned *value = size < LARGEST_VALUE && reserve_bucket(table)
-                                 ? slab_take(&table->slab, value_size(size, is_text))
+                                 ? slab_take(&table->slabs[of_node], value_size(size, is_text))
                                  : NULL;
     if (!value)
         return NULL;
-    *value = (struct interned){.size = size & (LARGEST_VALUE - 1U), .is_text = is_text};
+    *value = (struct interned){.size = size & (LARGEST_VALUE - 1U), .is_text = is_text, .of_node = of_node};
     memcpy(value->bytes, bytes, size);
     if (!is_text) {
         trailer_of(value)->note = (struct intern_note){0};
@@ -206,7 +206,8 @@ static const void *keep(struct interner *interner, const void *bytes, size_t siz
     /* Allocations that may unwind come before the value is interned, so that no value is leaked. */
     reserve_held(interning);
     const unsigned char *mask = is_text ? NULL : find_children(interning, bytes, word_count(size, is_text));
-    struct interned *value = intern(interning->table, bytes, size, is_text, mask);
+    struct interned *value =
+        intern(interning->table, bytes, size, is_text, mask, interning->kind == KIND_NODE);
     if (!value) {
         interning->out_of_memory = true;
         return bytes;
@@ -275,8 +276,8 @@ void intern_release(struct intern_table *table, const struct object *object)
 
 void intern_table_free(struct intern_table *table)
 {
-    if (table->count == 0)
-        slab_free(&table->slab);
+    for (size_t i = 0; table->count == 0 && i < COUNT_OF(table->slabs); i++)
+        slab_free(&table->slabs[i]);
     free(table->buckets);
     pthread_mutex_destroy(&table->lock);
 }

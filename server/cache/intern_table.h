@@ -16,7 +16,9 @@ struct intern_table {
     pthread_mutex_t lock;
     struct interned **buckets;
     size_t count, capacity;
-    struct slab slab;
+    /* The second is for what a Node brought. A refusal reads all nodes, which is faster if they lie together.
+     */
+    struct slab slabs[2];
 };
 #define EMPTY_INTERN_TABLE ((struct intern_table){.lock = PTHREAD_MUTEX_INITIALIZER})
 

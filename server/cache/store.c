@@ -18,6 +18,7 @@ struct store {
     pthread_mutex_t writer;
     pthread_rwlock_t view;
     struct cluster cluster;
+    struct slab node_states;
     struct event_ring events;
     kind_set listing; /* between store_mark and store_sweep; `writer` guards it */
     struct intern_table interned;
@@ -88,7 +89,7 @@ enum store_result store_put(struct store *store, enum kind kind, const struct js
     if (!stored) {
         struct workload_event seen = make_event(store, old, object);
         pthread_rwlock_wrlock(&store->view);
-        stored = indexes_put(&store->cluster, object, old);
+        stored = indexes_put(&store->cluster, &store->node_states, object, old);
         if (stored)
             swap_into_event_ring(&store->events, &seen);
         store->changes[kind]++;
@@ -109,7 +110,7 @@ static void remove_object(struct store *store, const struct object *object)
 {
     struct workload_event seen = make_event(store, object, NULL);
     pthread_rwlock_wrlock(&store->view);
-    indexes_remove(&store->cluster, object);
+    indexes_remove(&store->cluster, &store->node_states, object);
     deletion_record(&store->cluster, object, clock_now_ms());
     marks_note_deletion(&store->cluster.marks, object, clock_now_ms());
     swap_into_event_ring(&store->events, &seen);
@@ -182,6 +183,7 @@ void store_free(struct store *store)
         release_event(store, &store->events.ring[i]);
     free(store->events.ring);
     indexes_free(&store->cluster);
+    slab_free(&store->node_states);
     intern_table_free(&store->interned);
     pthread_rwlock_destroy(&store->view);
     pthread_mutex_destroy(&store->writer);

@@ -125,8 +125,9 @@ class _Handler(BaseHTTPRequestHandler):
         events, first = map(int, query.get("continue", f"{self.server.events}-0").split("-"))
         collection = self.server.collection(name, events)
         if collection and name == "namespaces" and "fieldSelector" in query:
-            wanted = f'"name":"{query["fieldSelector"].partition("=")[2]}"'
-            texts = [text for text in map(collection.text, range(collection.count)) if wanted in text]
+            # A search of all would keep Berth waiting far longer than a real server does.
+            number = query["fieldSelector"].partition("=team-")[2]
+            texts = [collection.text(int(number))] if number else []
             collection = Collection(collection.kind, len(texts), texts.__getitem__)
         with self._answer(200 if collection or name in self.server.leases else 404):
             if not collection:

@@ -82,6 +82,13 @@ static bool lacks_room(struct node_scan *scan, const struct node_state *node, co
 
 static void note_cordoned(struct node_scan *scan, const struct node_state *node)
 {
+    /* Uncordoning is worth simulating only where the pod could get room. */
+    const struct node_info *info = scan->sim->info_by_node[node->index];
+    if (!info)
+        sim_node_room(scan->sim, node, scan->room);
+    if (slots_in(scan->sim, scan->pod.pod_set, info ? info->free : scan->room, info ? info->movable : NULL) ==
+        0)
+        return;
     const struct node_state **list = scan->stall->cordoned;
     for (size_t i = 0; node && i < FIX_CANDIDATES; i++)
         if (!list[i] || node->free[RESOURCE_CPU] > list[i]->free[RESOURCE_CPU]) {
