@@ -199,7 +199,7 @@ static void confirm_verdict(struct review_context *request)
         request->unconfirmed = reread(request, kinds);
         if (request->unconfirmed || kinds & ~(KIND_BIT(KIND_NAMESPACE) | LIMIT_KINDS) ||
             namespace_has_changed(request) ||
-            (kinds & LIMIT_KINDS && reread_limits_digest(request->overlay) != request->limits_digest))
+            (kinds & LIMIT_KINDS && reread_limits_differ(request->overlay, request->limits_digest)))
             decide_again(request);
     }
     if (request->record.name && !request->merged && !request->unconfirmed &&

@@ -67,6 +67,6 @@ bool cache_is_live(const struct cache *cache);
  */
 bool cache_reread(struct cache *cache, const char *ns, kind_set kinds, int64_t timeout_ms,
                   struct arena *arena, object_list *overlay, struct error *error) MUST_USE;
-/* These are equal if the reread found the namespace's quotas and LimitRanges just as the cache had them. */
+/* These tell whether a reread found the namespace's quotas and LimitRanges just as the cache had them. */
 uint64_t cached_limits_digest(const struct cluster *cluster, const char *ns);
-uint64_t reread_limits_digest(object_list overlay);
+bool reread_limits_differ(object_list overlay, uint64_t cached_digest);

@@ -74,12 +74,15 @@ bool cache_reread(struct cache *cache, const char *ns, kind_set kinds, int64_t t
     return ok || error_set(error, "out of memory");
 }
 
+static const char *limit_version(const struct object *object)
+{
+    return object->kind == KIND_QUOTA ? ((const struct quota *)object)->metadata.version
+                                      : ((const struct limit_range *)object)->metadata.version;
+}
+
 static uint64_t limit_digest(const struct object *object)
 {
-    const struct metadata *metadata = object->kind == KIND_QUOTA
-                                          ? &((const struct quota *)object)->metadata
-                                          : &((const struct limit_range *)object)->metadata;
-    return hash_text(hash_text(object->kind, object->name), metadata->version);
+    return hash_text(hash_text(object->kind, object->name), limit_version(object));
 }
 
 uint64_t cached_limits_digest(const struct cluster *cluster, const char *ns)
@@ -92,10 +95,15 @@ uint64_t cached_limits_digest(const struct cluster *cluster, const char *ns)
     return digest;
 }
 
-uint64_t reread_limits_digest(object_list overlay)
+bool reread_limits_differ(object_list overlay, uint64_t cached_digest)
 {
     uint64_t digest = 0;
-    FOR_EACH (object, overlay)
-        digest += LIMIT_KINDS & KIND_BIT((*object)->kind) ? limit_digest(*object) : 0;
-    return digest;
+    FOR_EACH (object, overlay) {
+        if (!(LIMIT_KINDS & KIND_BIT((*object)->kind)))
+            continue;
+        if (!limit_version(*object))
+            return true; /* such as one that has been deleted */
+        digest += limit_digest(*object);
+    }
+    return digest != cached_digest;
 }

@@ -84,7 +84,7 @@ def test_the_page_shows_the_scorecard_and_filters_its_table(browser, show):
 
     show(HISTORY, "--limit", "1")
     assert listed() == ["blog/app-119", "shop/db", "shop/api"]
-    assert "120 older ones" in browser.texts("#shown")[0]
+    assert "120 more that it does not list" in browser.texts("#shown")[0]
     show([])
     assert (browser.texts("h1"), listed()) == (["These logs hold no decision."], [])
 

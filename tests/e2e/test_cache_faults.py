@@ -160,11 +160,13 @@ def test_a_node_that_cannot_be_read_is_no_ground_for_a_refusal(api, serve):
 @pytest.mark.threaded
 @pytest.mark.parametrize("replacement", [[], [objects.quota("cpu", {"requests.cpu": "1"}, "default")]],
                          ids=["deleted", "raised"])
-def test_a_quota_is_read_again_before_a_refusal(api, serve, replacement):
-    def enforced(quota):
-        return {**quota, "status": {"hard": quota["spec"]["hard"], "used": {"requests.cpu": "0"}}}
+@pytest.mark.parametrize("versions", [("1", "2"), (None, None)], ids=["with versions", "without"])
+def test_a_quota_is_read_again_before_a_refusal(api, serve, replacement, versions):
+    def enforced(quota, version=versions[1]):
+        return {**quota, "metadata": {**quota["metadata"], "resourceVersion": version},
+                "status": {"hard": quota["spec"]["hard"], "used": {"requests.cpu": "0"}}}
 
-    api.items[-1] = enforced(objects.quota("cpu", {"requests.cpu": "100m"}, "default"))
+    api.items[-1] = enforced(objects.quota("cpu", {"requests.cpu": "100m"}, "default"), versions[0])
     server = serve()
     assert probe.verdict(server) == "stalls"
     api.items[-1:] = map(enforced, replacement)

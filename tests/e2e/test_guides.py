@@ -50,6 +50,7 @@ def test_enforce(cluster, release, installation, tmp_path):
 
 
 def test_a_deploy_is_refused(cluster, release, installation, tmp_path):
+    cluster.kubectl("delete", "--raw", "/api/v1/namespaces/shop/events")  # those of earlier tests
     installation.apply("helm4", ["releases"], {"mode": "enforce"})
     installation.start()
     Guide("a-deploy-is-refused.md", cluster, tmp_path).run()
