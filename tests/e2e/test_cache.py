@@ -268,7 +268,7 @@ def test_a_missing_right_is_named_and_a_later_grant_is_noticed(plane, start_serv
 
     grant(plane, "limited", without=["persistentvolumes"])
     probe.wait_verdict(server, "stalls")
-    assert server.get("/readyz")[0] == 200
+    until(lambda: server.answers("/readyz"), "the kinds that this verdict does not need")
 
 
 def test_an_optional_api_counts_once_it_is_installed(plane):
