@@ -170,7 +170,8 @@ static int64_t plan_nodes_in_flight(struct offering *offering, struct planned_no
         return 0;
     int64_t nodes = source->used[COST_NODES], cpu = source->used[COST_CPU] / nodes,
             memory = source->used[COST_MEMORY] / nodes;
-    struct planned_nodes planned = of_capacity(offering, blank, cpu, memory ? memory : cpu / 1000 * 4 * GIB);
+    struct planned_nodes planned =
+        of_capacity(offering, blank, cpu, memory ? memory : saturating_multiply(cpu / 1000, 4 * GIB));
     memset(planned.cost, 0, sizeof planned.cost);
     planned.cost[COST_IN_FLIGHT] = 1;
     planned.count = source->room[COST_IN_FLIGHT];
@@ -196,7 +197,7 @@ static int64_t plan_launches(struct offering *offering, node_plan sizes)
                 size->cost[cost] ? min64(planned.count, room[cost] / size->cost[cost]) : planned.count;
         for (enum cost cost = 0; cost < COSTS; cost++)
             room[cost] -= planned.count * size->cost[cost];
-        pods += planned.count * held_by(offering, size);
+        pods = saturating_add(pods, saturating_multiply(planned.count, held_by(offering, size)));
         APPEND(offering->arena, offering->offer.plan, planned);
     }
     return pods;
