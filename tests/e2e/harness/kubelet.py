@@ -77,10 +77,10 @@ class Kubelet:
     def _watch(self) -> None:
         while not self._stopped.is_set():
             try:
-                # A watch without a resourceVersion begins with every pod that exists. Under heavy load one
-                # can go quiet with events undelivered, so it is renewed as a kubelet's periodic sync would.
+                # Version 0 begins with every pod in the server's cache. With no version, the server waits for
+                # that cache to reach etcd's latest revision, which here takes a change to some pod.
                 self._pods = {}
-                for event in self._api.watch("Pod", seconds=30):
+                for event in self._api.watch("Pod", seconds=30, resourceVersion="0"):
                     if event["type"] == "ERROR" or self._stopped.is_set():
                         break
                     self._note(event["type"], event["object"])
