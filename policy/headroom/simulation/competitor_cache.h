@@ -1,6 +1,6 @@
 /*
- * What every simulation of one judgement would work out again about each competing rollout. A refusal with
- * its fixes builds dozens of simulations, so this is most of their cost on a busy cluster.
+ * The revision history and the effective pod of each competing rollout, worked out once for a judgement. A
+ * refusal with its fixes builds dozens of simulations, and each needs them.
  */
 #pragma once
 

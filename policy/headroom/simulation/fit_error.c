@@ -21,13 +21,21 @@ int64_t movable_by_hand(const struct node_state *node, const char *resource)
     return units;
 }
 
+/* `info` is the node's, or NULL if the simulation has none. The answer then lasts until the next call. */
+static const int64_t *room_on(const struct node_scan *scan, const struct node_state *node,
+                              const struct node_info *info)
+{
+    if (info)
+        return info->free;
+    sim_node_room(scan->sim, node, scan->room);
+    return scan->room;
+}
+
 static shortage_vector shortages_on(const struct node_scan *scan, const struct node_state *node)
 {
     struct simulation *sim = scan->sim;
     const struct node_info *info = sim->info_by_node[node->index];
-    if (!info)
-        sim_node_room(sim, node, scan->room);
-    const int64_t *room = info ? info->free : scan->room;
+    const int64_t *room = room_on(scan, node, info);
     shortage_vector shortages = {0};
     for (size_t i = 0; i < sim->resources.count; i++) {
         const char *resource = sim->resources.items[i];
@@ -84,10 +92,7 @@ static void note_cordoned(struct node_scan *scan, const struct node_state *node)
 {
     /* Uncordoning is worth simulating only where the pod could get room. */
     const struct node_info *info = scan->sim->info_by_node[node->index];
-    if (!info)
-        sim_node_room(scan->sim, node, scan->room);
-    if (slots_in(scan->sim, scan->pod.pod_set, info ? info->free : scan->room, info ? info->movable : NULL) ==
-        0)
+    if (slots_in(scan->sim, scan->pod.pod_set, room_on(scan, node, info), info ? info->movable : NULL) == 0)
         return;
     const struct node_state **list = scan->stall->cordoned;
     for (size_t i = 0; node && i < FIX_CANDIDATES; i++)
@@ -122,9 +127,7 @@ static enum filter examine(struct node_scan *scan, const struct node_state *node
         pod_set->obeys.count ? sim_node_info(sim, node) : sim->info_by_node[node->index];
     if (info && (filter = violated_constraint(scan, info, true)) != FILTERS_PASSED)
         return filter;
-    if (!info)
-        sim_node_room(sim, node, scan->room);
-    if (lacks_room(scan, node, info ? info->free : scan->room))
+    if (lacks_room(scan, node, room_on(scan, node, info)))
         return FILTER_NODE_RESOURCES_FIT;
     return info ? violated_constraint(scan, info, false) : FILTERS_PASSED;
 }
